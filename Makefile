@@ -1,0 +1,61 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Packages that tests need beside the locked ones, each in a folder of its own.
+SIDE := .venv/side
+ROM ?= $(TALLGRASS_ROM)
+export ROM
+
+.PHONY: play test lint stubs lock
+
+# With ROM=FILE, 30 decisions of Gold. Without, one example decision.
+play: .venv/.play
+ifeq ($(ROM),)
+	@$(BIN)/tallgrass score examples/gold-decision.json
+	@echo "To play the game itself: make play ROM=path/to/gold.gbc" >&2
+else
+	@$(BIN)/tallgrass play gold --rom "$$ROM" --max-decisions 30
+endif
+
+test: lint $(SIDE)/numpy-1.26.4
+	$(BIN)/pytest
+
+lint: .venv/.dev $(SIDE)/vllm-0.31.0
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	MYPYPATH=$(SIDE)/vllm-0.31.0 $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/python scripts/stubs.py --check
+
+stubs: .venv/.dev
+	$(BIN)/python scripts/stubs.py
+
+# Keeps the versions that still fit. Delete requirements.lock first to take the newest.
+lock: $(BIN)/python
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra showdown --universal \
+		--python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
+		--quiet --output-file requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Tallgrass needs Python 3.11 or later: make PYTHON=python3.11 ..." >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.play: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing into .venv; the first time takes a few minutes." >&2
+	@$(INSTALL) --constraint requirements.lock --editable '.[cpu,gold]'
+	@touch $@
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --constraint requirements.lock --editable '.[dev]'
+	@touch $@ .venv/.play
+
+# vLLM is only read by mypy, so its Linux wheel serves on any machine.
+$(SIDE)/vllm-%: PLATFORM := --platform manylinux_2_28_x86_64
+$(SIDE)/vllm-0.31.0 $(SIDE)/numpy-1.26.4: | $(BIN)/python
+	rm -rf $@.part
+	$(INSTALL) --no-deps --no-compile --only-binary :all: $(PLATFORM) --target $@.part \
+		$(subst -,==,$(@F))
+	mv $@.part $@

@@ -1,0 +1,3 @@
+from tallgrass._cli.main import main
+
+main()

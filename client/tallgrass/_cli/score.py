@@ -1,0 +1,74 @@
+"""`tallgrass score`: one request, and its probabilities as bars."""
+
+import time
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from tallgrass._cli.console import print_json, printable, results
+from tallgrass._cli.options import AsJson, RequestFile, ScorerName, Timeout
+from tallgrass._client import DEFAULT_TIMEOUT
+from tallgrass._content import compact
+from tallgrass._files import read_request
+from tallgrass._open import EMBEDDED, open_scorer
+from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply
+from tallgrass._system_one import reply_to_json
+
+_BAR_WIDTH = 24
+
+
+def score(
+    file: RequestFile,
+    scorer: ScorerName = EMBEDDED,
+    model: Annotated[str, typer.Option(help="Ask this model, not the file's.")] = "",
+    run: Annotated[str, typer.Option(metavar="ID", help="The run to send it under.")] = "",
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: AsJson = False,
+) -> None:
+    """Score one request and print its answers."""
+    request = read_request(file)
+    request = replace(request, model=model or request.model, run_id=run)
+    # Only the flag picks what the embedded scorer loads: a file alone never starts a download.
+    with open_scorer(scorer, [model], timeout) as scorer_for:
+        started = time.perf_counter()
+        reply = scorer_for(0).score(request)
+        latency_ms = (time.perf_counter() - started) * 1000
+    if as_json:
+        print_json(reply_to_json(reply))
+    else:
+        _draw(reply, latency_ms)
+
+
+def _draw(reply: Reply, latency_ms: float) -> None:
+    block = "#" if results.options.ascii_only else "█"
+    for name, answer in reply.answers.items():
+        verdict, rows = _describe(answer)
+        by = "" if answer.model == reply.model else f", from {answer.model}"
+        results.print(printable(f"{name}: {verdict}{by}"), style="bold")
+        table = Table.grid(padding=(0, 2), pad_edge=True)
+        table.add_column(justify="right", no_wrap=True, min_width=6)
+        table.add_column(width=_BAR_WIDTH, style="green")
+        table.add_column(overflow="fold")
+        for label, p in rows:
+            table.add_row(f"{p:.1%}", block * round(p * _BAR_WIDTH), printable(label))
+        results.print(table, soft_wrap=False)
+        results.print()
+    results.print(
+        f"{printable(reply.model)}: {reply.usage.billed_tokens:,} tokens billed, "
+        f"{reply.usage.computed_tokens:,} computed, {latency_ms:,.0f} ms"
+    )
+
+
+def _describe(answer: Answer) -> tuple[str, list[tuple[str, float]]]:
+    if isinstance(answer, NoulAnswer):
+        return f"P(true) {answer.noul:.2f}", [("false", 1 - answer.noul), ("true", answer.noul)]
+    confidence = f"(confidence {answer.confidence:.2f})"
+    if isinstance(answer, ChoiceAnswer):
+        return f"{answer.choice} {confidence}", list(answer.probabilities.items())
+    labels = [
+        f"{index} {level if isinstance(level, str) else compact(level)}"
+        for index, level in enumerate(answer.legend)
+    ]
+    return f"{answer.score:.2f} {confidence}", list(zip(labels, answer.probabilities, strict=True))

@@ -1,0 +1,42 @@
+"""The embedded scorer: `tallgrass serve` as a child process that lives as long as a command."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tallgrass._errors import InputError, ScorerError
+from tallgrass._install import require_extra
+
+_BAD_INPUT = 2
+_STOP_SECONDS = 30
+
+
+@contextmanager
+def embedded_scorer(models: Sequence[str]) -> Iterator[str]:
+    """Start the server with these models (none: its default), and give its address once ready.
+
+    The server stops when its standard input closes, so it goes even if this process is killed.
+    """
+    require_extra("cpu", "The embedded scorer")
+    # -P keeps the user's files from standing in for modules.
+    command = [sys.executable, "-P", "-m", "tallgrass", "serve", "--embedded"]
+    command += [f"--model={model}" for model in models]
+    # In its own session, so that Ctrl-C lets the caller finish its files before the scorer goes.
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as server:
+        assert server.stdin
+        assert server.stdout
+        try:
+            address = server.stdout.readline().strip()
+            if not address:
+                kind = InputError if server.wait() == _BAD_INPUT else ScorerError
+                raise kind("the embedded scorer did not start; the cause is above")
+            yield address
+        finally:
+            server.stdin.close()
+            try:
+                server.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                server.kill()

@@ -1,0 +1,33 @@
+"""The exception tree. The command exits 2 on an InputError and 1 on any other."""
+
+
+class TallgrassError(Exception):
+    """The root of every error that Tallgrass raises on purpose."""
+
+
+class InputError(TallgrassError, ValueError):
+    """An argument, file or request is wrong. Trying it again cannot help."""
+
+
+class InvalidRequest(InputError):
+    """A request is malformed or breaks a limit."""
+
+
+class UnknownModel(InputError):
+    """No model goes by this name."""
+
+
+class ScorerError(TallgrassError):
+    """The scorer gave no usable answer."""
+
+
+class Unavailable(ScorerError):
+    """The scorer is away, still loading or overloaded. A later try can succeed."""
+
+
+class DeadlineExceeded(ScorerError):
+    """The scorer did not answer in time."""
+
+
+class BadReply(ScorerError):
+    """The reply does not answer the questions that were asked."""

@@ -1,0 +1,1 @@
+"""Stubs generated from proto/tallgrass/v1/scorer.proto by `make stubs`."""

@@ -1,0 +1,2 @@
+def check(rom: object) -> list[object]:
+    return []

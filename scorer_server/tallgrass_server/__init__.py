@@ -1,0 +1,1 @@
+"""The scorer. Its commands, proto and metrics are public; its Python modules are not."""

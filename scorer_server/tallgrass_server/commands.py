@@ -1,0 +1,172 @@
+"""`serve`, `pull` and `compile`. Each imports the server only once it knows that it can."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tallgrass._address import DEFAULT_PORT, Address
+from tallgrass._cli.console import print_json, progress
+from tallgrass._cli.options import RequestFile
+from tallgrass._errors import InputError
+from tallgrass._files import read_request
+from tallgrass._install import require_extra
+from tallgrass_server.engines.settings import parse_arguments
+
+if TYPE_CHECKING:
+    from tallgrass_server.backends import Backend
+
+app = typer.Typer()
+
+
+class EngineName(StrEnum):
+    AUTO = "auto"
+    TORCH = "torch"
+    VLLM = "vllm"
+
+
+_MODEL_HELP = "A catalogue name, a Hugging Face repository (either with @REVISION), or a folder."
+Engine = Annotated[EngineName, typer.Option(help="auto: vllm for Bobcat, torch for the rest.")]
+EngineArguments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--engine-arg",
+        metavar="KEY=VALUE",
+        help="For torch: device, cache_mib, threads. For vllm: any engine argument. Repeatable.",
+    ),
+]
+Instruction = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The system text. For Bobcat it must be Bobcat's own."),
+]
+
+
+@app.command()
+def serve(
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="NAME_OR_DIR",
+            help=f"{_MODEL_HELP} Repeatable; the first is the default. Without it, SmolLM2-135M.",
+        ),
+    ] = None,
+    cascade: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="FAST STRONG", help="Host both, and make their cascade the default."),
+    ] = None,
+    cascade_threshold: Annotated[
+        float, typer.Option(min=0, max=1, help="Under this top probability, ask the strong model.")
+    ] = 0.8,
+    grpc_port: Annotated[int, typer.Option(min=0, max=65535, help="0: any.")] = DEFAULT_PORT,
+    metrics_port: Annotated[int, typer.Option(min=0, max=65535, help="0: any.")] = 7072,
+    triton: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Use a Triton that is already running.")
+    ] = None,
+    in_process: Annotated[
+        bool, typer.Option("--in-process", help="Run the engines here, with no Triton.")
+    ] = False,
+    engine: Engine = EngineName.AUTO,
+    engine_arguments: EngineArguments = None,
+    instruction: Instruction = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For Triton's log. By default the user's data folder."),
+    ] = None,
+    embedded: Annotated[bool, typer.Option("--embedded", hidden=True)] = False,
+) -> None:
+    """Start Triton and the gateway, on loopback."""
+    require_extra("server", "tallgrass serve")
+    from tallgrass_server import serve as life
+    from tallgrass_server.gateway.ports import check_port
+    from tallgrass_server.lineup import Lineup, Wanted
+
+    if triton and in_process:
+        raise InputError("--triton and --in-process exclude each other")
+    if triton and engine_arguments:
+        raise InputError("a running Triton has its engine settings; pass --engine-arg to `pull`")
+    if embedded:
+        life.stop_when_input_closes()
+        grpc_port = metrics_port = 0
+    if grpc_port == metrics_port != 0:
+        raise InputError(f"--grpc-port and --metrics-port are both {grpc_port}")
+    check_port(grpc_port, "--grpc-port")
+    check_port(metrics_port, "--metrics-port")
+    arguments = parse_arguments(engine_arguments or [])
+    wanted = Wanted(models or [], engine, arguments, instruction, cascade or (), cascade_threshold)
+    address = Address.parse(triton, default_port=8001) if triton else None
+    lineup = Lineup(wanted, weights=address is None)
+    backend = _backend(address, in_process, embedded, data_dir)
+    life.serve(lineup, backend, grpc_port, None if embedded else metrics_port)
+
+
+def _backend(
+    triton: Address | None, in_process: bool, embedded: bool, data_dir: Path | None
+) -> "Backend":
+    from platformdirs import user_data_path
+
+    from tallgrass_server.backends import InProcess, OwnTriton, RunningTriton
+    from tallgrass_server.triton.install import install, obstacle
+
+    if triton:
+        return RunningTriton(triton)
+    if embedded and (reason := obstacle()):
+        progress.print(f"Going without Triton: {reason}")
+        in_process = True
+    if in_process:
+        return InProcess()
+    if embedded:
+        return OwnTriton(install(), log=None)
+    log = (data_dir or user_data_path("tallgrass")) / "triton.log"
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.touch()
+    except OSError as error:
+        raise InputError(f"cannot write {log}: {error.strerror}; pick another --data-dir") from None
+    progress.print(f"Triton's log is {log}")
+    return OwnTriton(install(), log)
+
+
+@app.command()
+def pull(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
+    instruction: Instruction = None,
+    triton_repository: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also add it to the repository of a Triton that you run."),
+    ] = None,
+    engine: Engine = EngineName.AUTO,
+    engine_arguments: EngineArguments = None,
+) -> None:
+    """Get a model and its assets, check their hashes, and print its folder."""
+    require_extra("server", "tallgrass pull")
+    from tallgrass_server.lineup import Lineup, Wanted
+    from tallgrass_server.models.folder import verify_hashes
+    from tallgrass_server.triton.repository import write_model
+
+    wanted = Wanted([model], engine, parse_arguments(engine_arguments or []), instruction)
+    [(name, settings)] = Lineup(wanted, refresh=True).settings.items()
+    if checked := verify_hashes(Path(settings.folder)):
+        progress.print(f"Files that match the publisher's hashes: {checked}")
+    if triton_repository:
+        progress.print(f"Wrote {write_model(triton_repository, name, settings)}")
+    print(settings.folder)
+
+
+@app.command("compile")
+def compile_request(
+    file: RequestFile,
+    model: Annotated[str, typer.Option(metavar="NAME_OR_DIR", help=_MODEL_HELP)],
+    instruction: Instruction = None,
+) -> None:
+    """Print the token ids that a model would get for a request. Needs no weights."""
+    require_extra("server", "tallgrass compile")
+    from tallgrass_server.models.locate import Source, locate
+    from tallgrass_server.prompt.compiler import Compiler
+
+    request = read_request(file)
+    found = locate(Source.parse(model), instruction, weights=False)
+    prompts = Compiler(found.folder, found.instruction).compile(request).prompts
+    print_json({name: asdict(prompt) for name, prompt in prompts.items()}, indent=None)

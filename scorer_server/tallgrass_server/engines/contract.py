@@ -1,0 +1,53 @@
+"""The Engine contract. tests/contracts/test_engine.py runs against every implementation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+Tokens = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    token_ids: Tokens
+    candidate_ids: Tokens
+
+
+@dataclass(frozen=True)
+class Readout:
+    """For each prompt, its candidates' raw logits at its last position."""
+
+    logits: list[list[float]]
+    # Over all the prompts, the tokens that were not computed for them.
+    cached_tokens: int
+    queue_ms: float
+    compute_ms: float
+
+
+class Engine(Protocol):
+    """Token ids in, logits out. An engine knows nothing of JSON, games or money."""
+
+    async def score(self, prompts: Sequence[Prompt]) -> Readout:
+        """Compute a prefix that the prompts share only once. Cancelling stops the work."""
+
+    async def close(self) -> None:
+        """Free the model or the connection."""
+
+
+def matching_length(first: Tokens, second: Tokens) -> int:
+    """How many tokens the two have in common at their start."""
+    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+def shared_length(prompts: Sequence[Prompt]) -> int:
+    """The prefix that several prompts share. No prompt's last token is in it: that is always run.
+
+    >>> shared_length([Prompt((1, 2, 3), ()), Prompt((1, 2, 3, 4), ())])
+    2
+    """
+    if len(prompts) < 2:
+        return 0
+    # In sorted order, the first and the last differ soonest.
+    heads = [prompt.token_ids[:-1] for prompt in prompts]
+    return matching_length(min(heads), max(heads))

@@ -1,0 +1,105 @@
+"""A radix tree of computed prefixes, under a memory cap.
+
+Each node holds the keys and values of its own tokens, so a prefix that many prompts share is stored
+once and can be resumed at any token. A recurrent layer's state cannot be cut like that: it is kept
+whole, as a checkpoint at a node's end, and a model that has one resumes only there.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tallgrass_server.engines.contract import Tokens, matching_length
+from tallgrass_server.engines.past import Checkpoint, Past, Span
+
+
+@dataclass(eq=False)
+class _Node:
+    tokens: Tokens
+    span: Span
+    parent: "_Node | None" = None
+    checkpoint: Checkpoint | None = None
+    children: dict[int, "_Node"] = field(default_factory=dict)
+
+    @property
+    def nbytes(self) -> int:
+        return self.span.nbytes + (self.checkpoint.nbytes if self.checkpoint else 0)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`seen` tokens were met before; the first `length` of them can be resumed."""
+
+    seen: int
+    length: int
+    spans: list[Span]
+    checkpoint: Checkpoint | None
+
+
+class PrefixCache:
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._root = _Node((), Span([]))
+        # Least recently used first. A node always stands before its parent, so the first is a leaf.
+        self._nodes: OrderedDict[_Node, None] = OrderedDict()
+        self.nbytes = 0
+
+    def find(self, tokens: Tokens, *, recurrent: bool) -> Hit:
+        path = list(self._walk(tokens))
+        self._touch([node for node, _ in path])
+        seen = sum(matched for _, matched in path)
+        if recurrent:
+            while path and not (path[-1][0].checkpoint and path[-1][1] == len(path[-1][0].tokens)):
+                path.pop()
+        spans = [node.span.view(0, matched) for node, matched in path]
+        checkpoint = path[-1][0].checkpoint if path else None
+        return Hit(seen, sum(matched for _, matched in path), spans, checkpoint)
+
+    def add(self, tokens: Tokens, past: Past) -> None:
+        """Keep what is new in `past`, which has just run these tokens."""
+        if not self._max_bytes:
+            return
+        path = [self._split(node, matched) for node, matched in list(self._walk(tokens))]
+        known = sum(len(node.tokens) for node in path)
+        if known < len(tokens):
+            parent = path[-1] if path else self._root
+            leaf = _Node(tokens[known:], past.span().copy(known, len(tokens)), parent)
+            parent.children[leaf.tokens[0]] = leaf
+            self.nbytes += leaf.nbytes
+            path.append(leaf)
+        if past.recurrent and path[-1].checkpoint is None:
+            path[-1].checkpoint = past.checkpoint()
+            self.nbytes += path[-1].checkpoint.nbytes
+        self._touch(path)
+        while self.nbytes > self._max_bytes:
+            oldest, _ = self._nodes.popitem(last=False)
+            assert oldest.parent
+            del oldest.parent.children[oldest.tokens[0]]
+            self.nbytes -= oldest.nbytes
+
+    def _walk(self, tokens: Tokens) -> Iterator[tuple[_Node, int]]:
+        """The nodes along these tokens, each with how many of its own tokens match."""
+        node, start = self._root, 0
+        while start < len(tokens) and (child := node.children.get(tokens[start])):
+            matched = matching_length(child.tokens, tokens[start : start + len(child.tokens)])
+            yield child, matched
+            if matched < len(child.tokens):
+                return
+            node, start = child, start + matched
+
+    def _split(self, node: _Node, length: int) -> _Node:
+        """Give the node that ends `length` tokens into this one."""
+        if length == len(node.tokens):
+            return node
+        assert node.parent
+        head = _Node(node.tokens[:length], node.span.copy(0, length), node.parent)
+        node.parent.children[head.tokens[0]] = head
+        node.span = node.span.copy(length, len(node.tokens))
+        node.tokens, node.parent = node.tokens[length:], head
+        head.children[node.tokens[0]] = node
+        return head
+
+    def _touch(self, path: list[_Node]) -> None:
+        for node in reversed(path):
+            self._nodes[node] = None
+            self._nodes.move_to_end(node)

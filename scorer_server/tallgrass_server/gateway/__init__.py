@@ -1,0 +1,1 @@
+"""What stands between clients and engines."""

@@ -1,0 +1,62 @@
+"""A fast model first, and a strong one for the questions that it is unsure of or unfit for."""
+
+from dataclasses import astuple, replace
+
+from tallgrass._info import ModelInfo
+from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage
+from tallgrass._request import Request
+from tallgrass_server.gateway.hosted import HostedModel
+from tallgrass_server.prompt.compiler import OverModelLimit
+
+NAME = "cascade"
+# Upstream's bounds for Bobcat Flash, which loses accuracy beyond them.
+_FAST_OPTIONS = 64
+_FAST_TOKENS = 2_048
+
+
+class Cascade:
+    def __init__(self, fast: HostedModel, strong: HostedModel, threshold: float) -> None:
+        self._fast, self._strong, self._threshold = fast, strong, threshold
+        self.info = ModelInfo(
+            NAME,
+            f"{fast.info.name}, then {strong.info.name} under a probability of {threshold:g}",
+            revision="",
+            engine=NAME,
+            max_options=strong.info.max_options,
+            max_prompt_tokens=strong.info.max_prompt_tokens,
+        )
+
+    async def score(self, request: Request) -> Reply:
+        """Each question moves on its own. It is billed once, however many models read it."""
+        try:
+            compiled, compile_ms = await self._fast.compile(request)
+        except OverModelLimit:
+            return replace(await self._strong.score(request), model=NAME)
+        fit = {
+            name: prompt
+            for name, prompt in compiled.prompts.items()
+            if len(prompt.candidate_ids) <= _FAST_OPTIONS and len(prompt.token_ids) <= _FAST_TOKENS
+        }
+        replies = [Reply(NAME, {}, timing=Timing(compile_ms))]
+        if fit:
+            replies.append(await self._fast.read(request, fit, billed=0, compile_ms=0))
+        answers = {n: a for n, a in replies[-1].answers.items() if _top(a) >= self._threshold}
+        if rest := {n: q for n, q in request.questions.items() if n not in answers}:
+            replies.append(await self._strong.score(replace(request, questions=rest)))
+            answers |= replies[-1].answers
+        usage = sum((reply.usage for reply in replies), Usage())
+        times = zip(*(astuple(reply.timing) for reply in replies), strict=True)
+        return Reply(
+            NAME,
+            {name: answers[name] for name in request.questions},
+            replace(usage, billed_tokens=compiled.billed_tokens),
+            Timing(*map(sum, times)),
+        )
+
+
+def _top(answer: Answer) -> float:
+    if isinstance(answer, NoulAnswer):
+        return max(answer.noul, 1 - answer.noul)
+    if isinstance(answer, ChoiceAnswer):
+        return max(answer.probabilities.values())
+    return max(answer.probabilities)

@@ -1,0 +1,55 @@
+"""Prometheus metrics. Their names and labels are public: docs/serving.md lists them."""
+
+from grpc import StatusCode
+from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
+
+from tallgrass._reply import Reply
+
+UNKNOWN_MODEL = "unknown"
+# From a cached prompt on a GPU to a long one on a laptop.
+_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        disable_created_metrics()
+        self.registry = registry = CollectorRegistry()
+
+        def counter(name: str, text: str, *labels: str) -> Counter:
+            return Counter(f"tallgrass_{name}", text, ["model", *labels], registry=registry)
+
+        def histogram(name: str, text: str) -> Histogram:
+            name = f"tallgrass_{name}_duration_seconds"
+            return Histogram(name, text, ["model"], buckets=_SECONDS, registry=registry)
+
+        self._requests = counter("requests", "ScoreOptions calls, by gRPC status.", "code")
+        self._answers = counter("answers", "Questions answered, by the model that answered.")
+        self._billed = counter(
+            "billed_tokens", "Tokens billed: each state once, and its questions."
+        )
+        self._prompt = counter("prompt_tokens", "Tokens in all prompts.")
+        self._computed = counter("computed_tokens", "Prompt tokens that no cache supplied.")
+        self._latency = histogram("request", "Time in the gateway, for answered requests.")
+        self._queue = histogram("queue", "Time spent waiting for the engine.")
+        self._compute = histogram("compute", "Time spent running the model.")
+
+    def start_at_zero(self, model: str) -> None:
+        """Without a first sample of 0, rate() and increase() would miss the first requests."""
+        self._requests.labels(model, StatusCode.OK.name)
+        counters = (self._answers, self._billed, self._prompt, self._computed)
+        for metric in (*counters, self._latency, self._queue, self._compute):
+            metric.labels(model)
+
+    def failed(self, model: str, code: StatusCode) -> None:
+        self._requests.labels(model, code.name).inc()
+
+    def answered(self, reply: Reply, seconds: float) -> None:
+        self._requests.labels(reply.model, StatusCode.OK.name).inc()
+        for answer in reply.answers.values():
+            self._answers.labels(answer.model).inc()
+        self._billed.labels(reply.model).inc(reply.usage.billed_tokens)
+        self._prompt.labels(reply.model).inc(reply.usage.prompt_tokens)
+        self._computed.labels(reply.model).inc(reply.usage.computed_tokens)
+        self._latency.labels(reply.model).observe(seconds)
+        self._queue.labels(reply.model).observe(reply.timing.queue_ms / 1000)
+        self._compute.labels(reply.model).observe(reply.timing.compute_ms / 1000)

@@ -1,0 +1,64 @@
+"""Downloads from Hugging Face, into its usual cache."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+from huggingface_hub import errors, snapshot_download
+from huggingface_hub.utils import logging as hub_logging
+
+from tallgrass._cli.console import progress
+from tallgrass._errors import TallgrassError, UnknownModel
+from tallgrass_server.models.catalogue import CATALOGUE, Card
+from tallgrass_server.models.folder import missing_files
+
+_SMALL_FILES = ["*.json", "*.jinja"]
+# Safetensors only: the other weight formats can run code when they are loaded.
+_WEIGHTS = ["model*.safetensors"]
+
+
+def snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
+    """The model's folder. A whole copy in the cache needs no network, unless `refresh` is set."""
+    patterns = _SMALL_FILES + (_WEIGHTS if weights else [])
+    # Its notices about tokens and retries would bury our own one-line errors.
+    hub_logging.set_verbosity_error()
+
+    def get(local: bool) -> Path:
+        return Path(
+            snapshot_download(
+                card.repository,
+                revision=card.revision,
+                allow_patterns=patterns,
+                local_files_only=local,
+            )
+        )
+
+    if not refresh:
+        with suppress(OSError, errors.HFValidationError):
+            cached = get(local=True)
+            if not missing_files(cached, weights=weights):
+                return cached
+    progress.print(f"Getting {card.repository} from Hugging Face")
+    try:
+        return get(local=False)
+    except errors.GatedRepoError:
+        raise TallgrassError(
+            f"{card.repository} is gated: accept its terms on Hugging Face and set HF_TOKEN"
+        ) from None
+    except errors.RevisionNotFoundError:
+        raise UnknownModel(f"{card.repository} has no revision {card.revision!r}") from None
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise unknown_model(card.repository) from None
+    except (OSError, httpx.HTTPError) as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise TallgrassError(
+            f"cannot get {card.repository} from Hugging Face ({cause}); check the name and the "
+            "network, or give a folder that holds the model"
+        ) from None
+
+
+def unknown_model(name: str) -> UnknownModel:
+    return UnknownModel(
+        f"unknown model {name!r}: it is no folder, no Hugging Face repository (OWNER/NAME) and "
+        f"none of {', '.join(card.name for card in CATALOGUE)}"
+    )

@@ -1,0 +1,105 @@
+"""The prompt compiler. Bobcat was trained on these exact tokens: docs/prompt.md defines them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from tallgrass._content import compact
+from tallgrass._errors import InputError, InvalidRequest
+from tallgrass._info import LIMITS
+from tallgrass._request import Question, Request, in_question
+from tallgrass_server.engines.contract import Prompt
+from tallgrass_server.models.folder import (
+    chat_template,
+    context_length,
+    prompt_folder,
+    read_object,
+)
+from tallgrass_server.models.instruction import is_bobcats
+from tallgrass_server.prompt.identifiers import pick_identifiers
+from tallgrass_server.prompt.pieces import question_pieces
+from tallgrass_server.prompt.template import render_frame
+
+
+class OverModelLimit(InvalidRequest):
+    """A sound request that is too long, or has too many options, for this model."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    prompts: dict[str, Prompt]
+    billed_tokens: int
+
+
+class Compiler:
+    def __init__(self, folder: Path, instruction: str) -> None:
+        files = prompt_folder(folder)
+        definition = read_object(files / "tokenizer.json") | {"padding": None, "truncation": None}
+        try:
+            shipped = Tokenizer.from_str(json.dumps(definition))
+            # Without its added tokens, text such as <|im_end|> in a state stays text.
+            self._data = Tokenizer.from_str(json.dumps(definition | {"added_tokens": []}))
+        except Exception as error:  # The library raises nothing narrower.
+            raise InputError(f"{files / 'tokenizer.json'} is no tokenizer: {error}") from None
+        self._added = {t["id"]: t["content"] for t in definition.get("added_tokens") or []}
+        identifiers = pick_identifiers(shipped, self._added)
+        if not identifiers:
+            raise InputError(f"the tokenizer in {files} has no one-token identifiers for options")
+        self._identifiers, self._identifier_ids = zip(*identifiers, strict=True)
+        frame = render_frame(
+            chat_template(folder) or "",
+            instruction,
+            read_object(files / "tokenizer_config.json"),
+            bobcat=is_bobcats(instruction),
+        )
+        self._before_state, self._before_question, self._after_question = (
+            shipped.encode(text, add_special_tokens=False).ids for text in frame
+        )
+        self.max_options = len(identifiers)
+        longest = LIMITS.max_prompt_tokens
+        self.max_prompt_tokens = min(longest, context_length(folder) or longest)
+
+    def compile(self, request: Request) -> Compiled:
+        """One prompt for each question. The state is tokenized once for all of them."""
+        state = self._encode([compact(request.state)], "the state")
+        shared = (*self._before_state, *state, *self._before_question)
+        prompts, billed = {}, len(state)
+        for name, question in request.questions.items():
+            with in_question(name):
+                own = self._encode_question(question)
+                tokens = (*shared, *own, *self._after_question)
+                self._check_length(len(tokens), len(state))
+            prompts[name] = Prompt(tokens, self._identifier_ids[: question.size])
+            billed += len(own)
+        return Compiled(prompts, billed)
+
+    def _encode_question(self, question: Question) -> list[int]:
+        if question.size > self.max_options:
+            raise OverModelLimit(
+                f"{question.size} options are too many for this model, whose tokenizer can name "
+                f"only {self.max_options}"
+            )
+        return self._encode(question_pieces(question, self._identifiers), "its text")
+
+    def _encode(self, pieces: Sequence[str], what: str) -> list[int]:
+        encodings = self._data.encode_batch_fast(list(pieces), add_special_tokens=False)
+        tokens = list(chain.from_iterable(encoding.ids for encoding in encodings))
+        if reserved := self._added.keys() & tokens:
+            raise InvalidRequest(
+                f"{what} encodes to {self._added[min(reserved)]!r}, a token that this model "
+                "reserves for its template; remove or rewrite that text"
+            )
+        return tokens
+
+    def _check_length(self, length: int, state_length: int) -> None:
+        # As in Bobcat's own server, the position where the answer is read counts too.
+        if length + 1 > self.max_prompt_tokens:
+            raise OverModelLimit(
+                f"its prompt takes {length + 1:,} tokens, {state_length:,} of them the state, and "
+                f"this model's limit is {self.max_prompt_tokens:,}; prompts are never truncated, "
+                "so shorten the state or the question"
+            )

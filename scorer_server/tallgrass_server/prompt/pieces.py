@@ -1,0 +1,47 @@
+"""A question's text, in the pieces that are tokenized apart."""
+
+import json
+from collections.abc import Sequence
+
+from tallgrass._content import Content, compact
+from tallgrass._request import Choice, Noul, Question
+
+
+def question_pieces(question: Question, identifiers: Sequence[str]) -> list[str]:
+    """
+    >>> print(*question_pieces(Choice(["x", "y"]), "AB"), sep="\\n")
+    {"type":"choice","instructions":null,"candidates":[
+    {"identifier":"A","meaning":"x"}
+    ,
+    {"identifier":"B","meaning":"y"}
+    ]}
+    """
+    empty = compact(
+        {"type": question.type, "instructions": question.instructions, "candidates": []}
+    )
+    pieces = [empty.removesuffix("]}")]
+    for identifier, meaning in zip(identifiers, _meanings(question), strict=False):
+        pieces += [compact({"identifier": identifier, "meaning": _as_text(meaning)}), ","]
+    pieces[-1] = "]}"
+    return pieces
+
+
+def _meanings(question: Question) -> Sequence[Content]:
+    if isinstance(question, Choice):
+        return [
+            name if description is None else {"description": description, "name": name}
+            for name, description in question.options.items()
+        ]
+    if isinstance(question, Noul):
+        return [
+            {"description": question.false, "value": "false"},
+            {"description": question.true, "value": "true"},
+        ]
+    return question.levels
+
+
+def _as_text(meaning: Content) -> str:
+    """Unlike the rest of the prompt, a meaning's JSON has spaces and sorted keys."""
+    if isinstance(meaning, str):
+        return meaning
+    return json.dumps(meaning, sort_keys=True, ensure_ascii=False)

@@ -1,0 +1,92 @@
+"""An Engine that stands for a model in Triton, reached through tritonclient."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import grpc
+from tritonclient.grpc import InferInput
+from tritonclient.grpc.aio import InferenceServerClient
+from tritonclient.utils import InferenceServerException
+
+from tallgrass._address import Address
+from tallgrass._errors import InputError, ScorerError, Unavailable, UnknownModel
+from tallgrass_server.engines.contract import Prompt, Readout
+from tallgrass_server.triton import known_answer, tensors
+from tallgrass_server.triton.repository import triton_name
+
+_CHECK_SECONDS = 20
+
+
+class TritonEngine:
+    def __init__(self, address: Address, model: str) -> None:
+        self._address, self._model = address, triton_name(model)
+        self._client = InferenceServerClient(
+            address.target, ssl=address.tls, channel_args=address.channel_options()
+        )
+
+    async def score(self, prompts: Sequence[Prompt]) -> Readout:
+        return await self._infer(prompts)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def check(self) -> None:
+        """Raise unless Triton has loaded the model and passes numbers to and from it intact."""
+        try:
+            index = await self._client.get_model_repository_index(client_timeout=_CHECK_SECONDS)
+        except InferenceServerException as error:
+            raise Unavailable(
+                f"no Triton answers at {self._address.target} ({error.status()})"
+            ) from None
+        entry = next((entry for entry in index.models if entry.name == self._model), None)
+        if entry is None or not (entry.state == "READY" or entry.reason):
+            raise UnknownModel(
+                f"the Triton at {self._address.target} has not loaded {self._model!r}; add it to "
+                "its repository with `tallgrass pull MODEL --triton-repository DIR`"
+            )
+        if entry.state != "READY":
+            cause = entry.reason.partition("\n")[0].removeprefix("Internal: ")
+            kind = InputError if cause.startswith("InputError") else ScorerError
+            raise kind(f"Triton cannot load {self._model}: {cause.removeprefix('InputError: ')}")
+        parameters = {known_answer.PARAMETER: True}
+        try:
+            answer = await self._infer(known_answer.PROMPTS, parameters, _CHECK_SECONDS)
+            if answer != known_answer.work_out(known_answer.PROMPTS):
+                raise ScorerError("the numbers came back changed")
+        except ScorerError as error:
+            raise ScorerError(
+                f"{self._model} fails the known-answer check in Triton ({error}). Check that "
+                "Triton's Python has this version of Tallgrass, and numpy 1.26 or 2"
+            ) from None
+
+    async def _infer(
+        self,
+        prompts: Sequence[Prompt],
+        parameters: dict[str, bool] | None = None,
+        seconds: float | None = None,
+    ) -> Readout:
+        inputs = [
+            InferInput(name, list(array.shape), tensors.INPUTS[name]).set_data_from_numpy(array)
+            for name, array in tensors.pack_prompts(prompts).items()
+        ]
+
+        async def only_request() -> AsyncIterator[dict[str, Any]]:
+            yield {"model_name": self._model, "inputs": inputs, "parameters": parameters}
+
+        # A stream for each request, since Triton can cancel a stream but not one request in it.
+        stream = self._client.stream_infer(only_request(), stream_timeout=seconds)
+        try:
+            responses = [response async for response in stream]
+        except grpc.RpcError as error:
+            raise Unavailable(f"Triton is not answering ({error.code().name})") from None
+        finally:
+            stream.cancel()
+        if not responses:
+            raise Unavailable("Triton closed the stream without an answer")
+        result, failure = responses[0]
+        if failure:
+            raise ScorerError(f"{self._model}: {failure.message()}")
+        try:
+            return tensors.unpack_readout({n: result.as_numpy(n) for n in tensors.OUTPUTS}, prompts)
+        except (ValueError, AttributeError) as error:
+            raise ScorerError(f"Triton's answer is malformed: {error}") from None

@@ -1,0 +1,63 @@
+"""Our decoupled Python model. This module runs inside Triton's stub process."""
+
+import asyncio
+import json
+import traceback
+from typing import Any
+
+import numpy as np
+import triton_python_backend_utils as backend
+from numpy.typing import NDArray
+
+from tallgrass_server.engines.contract import Readout
+from tallgrass_server.engines.settings import EngineSettings
+from tallgrass_server.triton import known_answer, tensors
+
+_CANCEL_POLL_SECONDS = 0.02
+
+
+class TritonPythonModel:
+    def initialize(self, arguments: dict[str, str]) -> None:
+        parameters = json.loads(arguments["model_config"])["parameters"]
+        settings = EngineSettings(**json.loads(parameters["settings"]["string_value"]))
+        self._engine = settings.load()
+
+    async def execute(self, requests: list[Any]) -> None:
+        await asyncio.gather(*map(self._answer, requests))
+
+    def finalize(self) -> None:
+        asyncio.run(self._engine.close())
+
+    async def _answer(self, request: Any) -> None:
+        """Always send a final response: without one the caller waits for ever."""
+        sender = request.get_response_sender()
+        try:
+            arrays = tensors.pack_readout(await self._readout(request, sender))
+            response = backend.InferenceResponse([_tensor(*item) for item in arrays.items()])
+        except asyncio.CancelledError:
+            error = backend.TritonError("cancelled", backend.TritonError.CANCELLED)
+            response = backend.InferenceResponse(error=error)
+        except Exception as failure:
+            backend.Logger.log_error(traceback.format_exc())
+            response = backend.InferenceResponse(error=backend.TritonError(str(failure)))
+        sender.send(response, flags=backend.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
+
+    async def _readout(self, request: Any, sender: Any) -> Readout:
+        # as_numpy() would silently repeat the first element under numpy 2.
+        arrays = {tensor.name(): np.from_dlpack(tensor) for tensor in request.inputs()}
+        prompts = tensors.unpack_prompts(arrays)
+        if json.loads(request.parameters() or "{}").get(known_answer.PARAMETER):
+            return known_answer.work_out(prompts)
+        work = asyncio.ensure_future(self._engine.score(prompts))
+        # Triton only marks a request as cancelled. Stopping the work is up to us.
+        while not (await asyncio.wait([work], timeout=_CANCEL_POLL_SECONDS))[0]:
+            if sender.is_cancelled():
+                work.cancel()
+        return work.result()
+
+
+def _tensor(name: str, array: NDArray[Any]) -> Any:
+    """The constructor gives an empty tensor under numpy 2; from_dlpack hangs under numpy 1."""
+    if np.__version__.startswith("1."):
+        return backend.Tensor(name, array)
+    return backend.Tensor.from_dlpack(name, array)

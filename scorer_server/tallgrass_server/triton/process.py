@@ -1,0 +1,128 @@
+"""The tritonserver process: started on loopback, watched, and stopped without a trace."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tallgrass._address import Address
+from tallgrass._errors import ScorerError
+from tallgrass_server.triton import tether
+from tallgrass_server.triton.install import python_library_folder
+
+_POLL_SECONDS = 0.1
+_STOP_SECONDS = 10
+_SHARED_MEMORY = Path("/dev/shm")
+
+
+class TritonProcess:
+    def __init__(
+        self, home: Path, repository: Path, log: Path, scripts: Path | None = None
+    ) -> None:
+        """`scripts` is the bin folder of the model's Python environment; by default ours."""
+        self._home, self._repository, self._log = home, repository, log
+        self._scripts = scripts or Path(sysconfig.get_path("scripts"))
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.address = Address("127.0.0.1", probe.getsockname()[1])
+        self._memory_prefix = f"tallgrass_{os.getpid()}_{self.address.port}_"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._workers: list[psutil.Process] = []
+
+    async def start(self) -> None:
+        """Return once Triton listens, which it does after it has tried to load every model."""
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(  # noqa: ASYNC220
+                [sys.executable, "-I", "-S", tether.__file__, str(os.getpid()), *self._command()],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=self._environment(),
+                start_new_session=True,
+            )
+        while not await self._listens():
+            if (status := self._process.poll()) is not None:
+                last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise ScorerError(f"Triton stopped with status {status}: {last} (see {self._log})")
+            await asyncio.sleep(_POLL_SECONDS)
+        self._workers = psutil.Process(self._process.pid).children(recursive=True)
+
+    async def wait_for_fault(self) -> str:
+        """Triton reports itself healthy after a model's process dies, so watch the processes."""
+        assert self._process
+        while self._process.poll() is None:
+            if not all(map(_alive, self._workers)):
+                return "a model's process died"
+            await asyncio.sleep(_POLL_SECONDS)
+        return f"Triton stopped with status {self._process.returncode}"
+
+    async def stop(self) -> None:
+        """Let a sound Triton finish; kill one that is loading or broken, since it would hang."""
+        if (process := self._process) is None:
+            return
+        try:
+            if self._workers and all(map(_alive, self._workers)):
+                process.terminate()
+                deadline = time.monotonic() + _STOP_SECONDS
+                while process.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110
+                    await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            self._process, self._workers = None, []
+            self._free_shared_memory()
+
+    def _free_shared_memory(self) -> None:
+        for leftover in _SHARED_MEMORY.glob(f"{self._memory_prefix}*"):
+            leftover.unlink(missing_ok=True)
+
+    async def _listens(self) -> bool:
+        try:
+            _, writer = await asyncio.open_connection(self.address.host, self.address.port)
+        except OSError:
+            return False
+        writer.close()
+        return True
+
+    def _command(self) -> list[str]:
+        return [
+            str(self._home / "bin/tritonserver"),
+            f"--model-repository={self._repository}",
+            f"--backend-directory={self._home / 'backends'}",
+            f"--backend-config=python,shm-region-prefix-name={self._memory_prefix}",
+            f"--grpc-address={self.address.host}",
+            f"--grpc-port={self.address.port}",
+            "--allow-http=false",
+            "--allow-metrics=false",
+            "--disable-auto-complete-config",
+            # Only CPU tensors cross Triton, so its pools would waste memory.
+            "--pinned-memory-pool-byte-size=0",
+            "--cuda-memory-pool-byte-size=0:0",
+            # vLLM sizes its cache from the free memory, so two models must not load at once.
+            "--model-load-thread-count=1",
+            # Stay up after a failed load, so that the gateway can ask why.
+            "--exit-on-error=false",
+            f"--exit-timeout-secs={_STOP_SECONDS // 2}",
+        ]
+
+    def _environment(self) -> dict[str, str]:
+        """The model's process finds its packages through the first python3 on PATH."""
+        environment = dict(os.environ)
+        for name, first in (("PATH", self._scripts), ("LD_LIBRARY_PATH", python_library_folder())):
+            environment[name] = os.pathsep.join(filter(None, [str(first), os.environ.get(name)]))
+        return environment
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

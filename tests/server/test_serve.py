@@ -1,0 +1,134 @@
+"""`tallgrass serve` as a process: starting, failing to start, faults and stopping."""
+
+import shutil
+import socket
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tallgrass import Client, ScorerError, Unavailable
+from tallgrass_server.engines.settings import EngineSettings
+from tallgrass_server.triton.engine import TritonEngine
+from tallgrass_server.triton.repository import write_model
+from tests.support.processes import (
+    assert_refused,
+    free_port,
+    needs_triton,
+    running,
+    serving,
+    tallgrass,
+    triton_of,
+    wait_until,
+)
+
+
+def ask(server):
+    with Client(server.address, retries=0) as client:
+        return client.choose("state", ["a", "b", "c"]).probabilities
+
+
+def serve_briefly(tmp_path, *arguments):
+    ports = ["--grpc-port=0", "--metrics-port=0"]
+    return tallgrass("serve", *ports, "--data-dir", tmp_path, *arguments)
+
+
+@needs_triton
+def test_the_real_triton_runs_and_everything_listens_on_loopback(server):
+    family = server.family()
+    assert "tritonserver" in [process.name() for process in family]
+    sockets = [c for process in family for c in process.net_connections()]
+    hosts = [c.laddr.ip.removeprefix("::ffff:") for c in sockets if c.status == psutil.CONN_LISTEN]
+    assert hosts == ["127.0.0.1"] * 3
+
+
+def test_in_process_gives_the_same_answers_and_hosts_a_cascade(server, models, tmp_path):
+    cascade = ["--cascade", models["gemma-sliding"], models["llama"], "--cascade-threshold=1"]
+    with serving(tmp_path, "--in-process", *cascade) as alone:
+        assert ask(alone) == pytest.approx(ask(server), abs=1e-5)
+        assert "tritonserver" not in [process.name() for process in alone.family()]
+        assert alone.metric("tallgrass_requests_total", model="cascade", code="OK") == 1
+    assert alone.process.returncode == 0
+
+
+@needs_triton
+@pytest.mark.anyio
+async def test_a_running_triton_serves_the_repository_that_pull_wrote(server, models, tmp_path):
+    repository = tmp_path / "repository"
+    tallgrass("pull", models["llama"], "--triton-repository", repository)
+    async with triton_of(repository) as address:
+        with serving(tmp_path, "--triton", address.target, "--model", models["llama"]) as gateway:
+            assert ask(gateway) == pytest.approx(ask(server), abs=1e-5)
+        other = serve_briefly(
+            tmp_path, "--triton", address.target, "--model", models["qwen-hybrid"]
+        )
+    assert_refused(other, "has not loaded 'qwen-hybrid'", "--triton-repository")
+
+
+@needs_triton
+def test_triton_comes_back_after_each_kind_of_death_and_leaves_nothing(models, tmp_path):
+    with serving(tmp_path, "--model", models["llama"]) as server:
+        expected, seen = ask(server), server.family()
+        for restarts, victim in enumerate(["triton_python", "tritonserver"], 1):
+            next(p for p in server.family() if p.name().startswith(victim)).kill()
+            wait_until(lambda n=restarts: server.log.read_text().count("Restarting") == n)
+            with pytest.raises(Unavailable, match="restarting"):
+                ask(server)
+            wait_until(lambda n=restarts: server.log.read_text().count("Ready") == n + 1)
+            assert ask(server) == pytest.approx(expected, abs=1e-5)
+            seen += server.family()
+    assert server.process.returncode == 0
+    assert running(seen) == []
+    assert list(Path("/dev/shm").glob(f"tallgrass_{server.process.pid}_*")) == []
+
+
+@needs_triton
+def test_triton_does_not_outlive_a_killed_gateway(models, tmp_path):
+    with serving(tmp_path, "--model", models["llama"]) as server:
+        family = server.family()
+        server.process.kill()
+    assert len(family) >= 3
+    wait_until(lambda: not running(family))
+
+
+@needs_triton
+@pytest.mark.anyio
+async def test_the_known_answer_check_catches_the_silent_numpy_fault(models, tmp_path):
+    settings = EngineSettings("torch", str(models["llama"]), {})
+    folder = write_model(tmp_path / "repository", "llama", settings)
+    with (folder / "1/model.py").open("a") as file:
+        file.write("import numpy\nnumpy.from_dlpack = lambda tensor: tensor.as_numpy()\n")
+    async with triton_of(folder.parent) as address:
+        engine = TritonEngine(address, "llama")
+        with pytest.raises(ScorerError, match="known-answer check"):
+            await engine.check()
+        await engine.close()
+
+
+@pytest.mark.parametrize("where", [pytest.param([], marks=needs_triton), ["--in-process"]])
+def test_damaged_weights_stop_the_start_with_their_cause(models, tmp_path, where):
+    folder = shutil.copytree(models["llama"], tmp_path / "damaged")
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    result = serve_briefly(tmp_path, "--model", folder, *where)
+    assert_refused(result, "cannot load damaged", "header", status=1)
+
+
+@pytest.mark.parametrize("flag", ["--grpc-port", "--metrics-port"])
+def test_a_port_in_use_is_named(tmp_path, flag):
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        port = taken.getsockname()[1]
+        result = serve_briefly(tmp_path, flag, port)
+    assert_refused(result, f"port {port} is already in use", flag)
+
+
+def test_no_triton_at_the_address(models, tmp_path):
+    result = serve_briefly(
+        tmp_path, f"--triton=127.0.0.1:{free_port()}", "--model", models["llama"]
+    )
+    assert_refused(result, "no Triton answers", status=1)
+
+
+def test_two_folders_of_one_name_are_refused(models, tmp_path):
+    twin = shutil.copytree(models["llama"], tmp_path / "llama")
+    result = serve_briefly(tmp_path, "--model", models["llama"], "--model", twin)
+    assert_refused(result, "would both be served as 'llama'")

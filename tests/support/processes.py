@@ -1,0 +1,119 @@
+"""Running the real command, and real servers."""
+
+import asyncio
+import os
+import re
+import socket
+import subprocess
+import sysconfig
+import time
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tallgrass_server.triton import install
+from tallgrass_server.triton.process import TritonProcess
+from tallgrass_server.triton.repository import write_model
+
+ROOT = Path(__file__).parents[2]
+COMMAND = str(Path(sysconfig.get_path("scripts"), "tallgrass"))
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("TALLGRASS_")}
+
+needs_triton = pytest.mark.skipif(bool(install.obstacle()), reason=f"Triton: {install.obstacle()}")
+
+
+def tallgrass(*arguments, **options):
+    command = [COMMAND, *map(str, arguments)]
+    options = {"env": ENVIRONMENT, **options}
+    return subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
+
+
+def assert_refused(result, *phrases, status=2):
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    assert result.stdout == ""
+    for phrase in phrases:
+        assert phrase in result.stderr
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    """The limit only keeps a failing test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+def running(processes):
+    def alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return [process for process in processes if alive(process)]
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    address: str
+    log: Path
+
+    @property
+    def target(self):
+        return self.address.removeprefix("grpc://")
+
+    def family(self):
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def metric(self, name, **labels):
+        url = re.search(r"http://\S+/metrics", self.log.read_text())[0]
+        families = text_string_to_metric_families(httpx.get(url, trust_env=False).text)
+        samples = [sample for family in families for sample in family.samples]
+        return next((s.value for s in samples if (s.name, s.labels) == (name, labels)), None)
+
+
+@contextmanager
+def serving(folder, *arguments):
+    log = folder / "serve.log"
+    ports = ["--grpc-port=0", "--metrics-port=0", f"--data-dir={folder}"]
+    command = [COMMAND, "serve", *ports, *map(str, arguments)]
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=ENVIRONMENT
+        ) as process,
+    ):
+        try:
+            address = process.stdout.readline().strip()
+            assert address, log.read_text()
+            yield Server(process, address, log)
+        finally:
+            process.terminate()
+
+
+@asynccontextmanager
+async def triton_of(repository, models=(), scripts=None):
+    """A bare tritonserver on a repository, to which `models` (name to settings) are added."""
+    for name in models:
+        write_model(repository, name, models[name])
+    log = repository.with_suffix(".log")
+    process = TritonProcess(await asyncio.to_thread(install.install), repository, log, scripts)
+    try:
+        await process.start()
+        yield process.address
+    finally:
+        await process.stop()
