@@ -14,7 +14,7 @@ _STOP_SECONDS = 30
 
 @contextmanager
 def embedded_scorer(models: Sequence[str]) -> Iterator[str]:
-    """Start the server with these models (none: its default), and give its address once ready.
+    """Start the server with these models, and give its address once ready.
 
     The server stops when its standard input closes, so it goes even if this process is killed.
     """

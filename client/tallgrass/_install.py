@@ -17,7 +17,7 @@ _MODULES = {
     "server": _SERVER,
     "cpu": f"{_SERVER} torch transformers",
     "gpu": f"{_SERVER} vllm",
-    "gold": "pyboy numpy",
+    "gold": "pyboy numpy platformdirs",
 }
 
 

@@ -22,7 +22,7 @@ def open_scorer(
     """Give a function from a game's seed to its scorer.
 
     Each seed gets a local player of its own; a server is shared. `models` are the ones that an
-    embedded server should host.
+    embedded server should host, where an empty name stands for its default.
     """
     players = entry_points(group="tallgrass.players")
     if name in players.names:
@@ -32,7 +32,7 @@ def open_scorer(
         known = ", ".join([EMBEDDED, *sorted(players.names)])
         raise InputError(f"unknown scorer {quote(name)}; use grpc://HOST:PORT or one of: {known}")
     with ExitStack() as stack:
-        hosted = [model for model in dict.fromkeys(models) if model]
+        hosted = list(dict.fromkeys(models))
         address = stack.enter_context(embedded_scorer(hosted)) if name == EMBEDDED else name
         client = stack.enter_context(Client(address, timeout=timeout))
         yield lambda seed: client

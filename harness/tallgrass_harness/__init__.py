@@ -1,0 +1,1 @@
+"""Plays games through a scorer. Its commands and run folders are public; its modules are not."""

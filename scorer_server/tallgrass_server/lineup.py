@@ -16,7 +16,6 @@ from tallgrass_server.engines.settings import (
 )
 from tallgrass_server.gateway import cascade
 from tallgrass_server.gateway.hosted import Hosted, HostedModel
-from tallgrass_server.models.catalogue import DEFAULT
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiler
 from tallgrass_server.triton.repository import triton_name
@@ -39,7 +38,7 @@ class Lineup:
     def __init__(self, wanted: Wanted, *, weights: bool = True, refresh: bool = False) -> None:
         """Without `weights`, the engines run elsewhere and only the compilers' files are needed."""
         self._wanted = wanted
-        self._names, sources = _name_sources([*wanted.models, *wanted.cascade] or [DEFAULT.name])
+        self._names, sources = _name_sources([*wanted.models, *wanted.cascade] or [""])
         if wanted.cascade and cascade.NAME in sources:
             raise InputError(f"a model beside a cascade cannot be named {cascade.NAME!r}")
         if len({self._names[given] for given in wanted.cascade}) != len(wanted.cascade):

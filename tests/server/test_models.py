@@ -99,7 +99,7 @@ def test_names_find_their_cards(copy):
     assert Source.parse(str(snapshot)).card == find_card("bobcat-1.1")
 
 
-@pytest.mark.parametrize("name", ["bobcat", "", "./absent", "/absent", "a/b/c"])
+@pytest.mark.parametrize("name", ["bobcat", "./absent", "/absent", "a/b/c"])
 def test_an_unknown_name_lists_the_catalogue(name):
     with pytest.raises(UnknownModel, match=r"bobcat-flash-1\.1-fp8"):
         Source.parse(name)

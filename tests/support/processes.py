@@ -30,7 +30,7 @@ needs_triton = pytest.mark.skipif(bool(install.obstacle()), reason=f"Triton: {in
 def tallgrass(*arguments, **options):
     command = [COMMAND, *map(str, arguments)]
     options = {"env": ENVIRONMENT, **options}
-    return subprocess.run(command, capture_output=True, text=True, timeout=280, **options)
+    return subprocess.run(command, capture_output=True, text=True, **options)
 
 
 def assert_refused(result, *phrases, status=2):

@@ -26,7 +26,7 @@ class Gateway:
 
     def host(self, models: Mapping[str, Hosted]) -> None:
         """Serve these, each under every name that it has. The first is the default."""
-        self._models = {"": next(iter(models.values())), **models}
+        self._models = {**models, "": next(iter(models.values()))}
         for model in models.values():
             self._metrics.start_at_zero(model.info.name)
 

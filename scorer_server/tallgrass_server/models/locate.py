@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tallgrass._cli.console import progress
 from tallgrass_server.models import hub
-from tallgrass_server.models.catalogue import BOBCAT_PREFIX, Card, find_card
+from tallgrass_server.models.catalogue import BOBCAT_PREFIX, DEFAULT, Card, find_card
 from tallgrass_server.models.folder import check_whole, is_bobcat
 from tallgrass_server.models.instruction import (
     OWN_INSTRUCTION,
@@ -24,9 +24,11 @@ class Source:
 
     @classmethod
     def parse(cls, given: str) -> "Source":
-        """A folder, a catalogue name or a Hugging Face repository; the last two take @REVISION."""
+        """A folder, a catalogue name, a Hugging Face repository, or nothing for the default."""
+        if not given:
+            return cls(given, DEFAULT, None)
         path = Path(given).expanduser()
-        if given and path.is_dir():
+        if path.is_dir():
             return cls(given, _folder_card(path.resolve()), path.resolve())
         name, _, revision = given.partition("@")
         card = find_card(name)

@@ -1,0 +1,1 @@
+"""Pokémon Gold on PyBoy. docs/architecture.md shows how the parts fit."""

@@ -1,0 +1,1 @@
+"""What options do. Each action checks its own result."""

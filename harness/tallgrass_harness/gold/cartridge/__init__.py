@@ -1,0 +1,1 @@
+"""The user's cartridge: which one it is, and the tables in it."""

@@ -1,0 +1,35 @@
+"""The cartridge's bytes, by bank and address."""
+
+import hashlib
+from dataclasses import dataclass
+
+from tallgrass_harness.gold.cartridge.profile import Profile, Symbol
+
+_BANK_SIZE = 0x4000
+
+
+@dataclass(frozen=True, eq=False)
+class Cartridge:
+    data: bytes
+    profile: Profile
+
+    @property
+    def sha1(self) -> str:
+        return hashlib.sha1(self.data).hexdigest()
+
+    def read(self, at: Symbol, length: int) -> bytes:
+        start = at.bank * _BANK_SIZE + at.address % _BANK_SIZE
+        return self.data[start : start + length]
+
+    def row(self, table: str, index: int, size: int) -> bytes:
+        """One entry of a table whose entries have this size."""
+        return self.read(self.profile[table].plus(index * size), size)
+
+    def follow(self, table: str, pointer: bytes) -> Symbol:
+        """Where a two-byte pointer in a table leads: into the table's own bank."""
+        return Symbol(self.profile[table].bank, word(pointer))
+
+
+def word(data: bytes) -> int:
+    """Addresses are little-endian."""
+    return int.from_bytes(data[:2], "little")

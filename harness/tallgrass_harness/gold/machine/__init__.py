@@ -1,0 +1,1 @@
+"""The running game: pressing its buttons, and knowing when it waits."""

@@ -1,0 +1,1 @@
+"""From the running game's memory to an observation."""

@@ -1,0 +1,76 @@
+"""Reads the screen's text, and the menu that has the cursor."""
+
+import struct
+
+from tallgrass_harness.gold.cartridge.text import decode
+from tallgrass_harness.gold.machine.controls import Controls
+from tallgrass_harness.gold.machine.transcript import WIDTH
+from tallgrass_harness.gold.machine.waits import Wait
+from tallgrass_harness.gold.observation import Cursor, Entry, Menu, Pocket
+
+_HEIGHT = 18
+# First row and column on the screen, rows, columns, flags, spacing, and the buttons that end it.
+_LAYOUT = struct.Struct("5BxBB")
+_SIDE_BORDER = bytes([0x7C])
+_BUTTON_B, _BUTTON_RIGHT = 0x02, 0x10
+_EXITS_RIGHT = 0x01
+_ASKS_WHO_FIGHTS = 2
+_MACHINES = 57
+
+
+def _rows(memory: Controls) -> list[bytes]:
+    tiles = memory.read("wTilemap", WIDTH * _HEIGHT)
+    return [tiles[start : start + WIDTH] for start in range(0, len(tiles), WIDTH)]
+
+
+def read_screen(memory: Controls) -> tuple[str, ...]:
+    return tuple(text for row in _rows(memory) if (text := decode(row)))
+
+
+def read_cursor(memory: Controls) -> Cursor:
+    row, column = memory.read("wMenuCursorY", 2)
+    return Cursor(row - 1, column - 1)
+
+
+def read_menu(memory: Controls) -> Menu:
+    """The game's own layout of the cursor's places says where each entry is written."""
+    top, left, rows, columns, flags, spacing, buttons = _LAYOUT.unpack(
+        memory.read("w2DMenuCursorInitY", _LAYOUT.size)
+    )
+    down, across = divmod(spacing, 16)
+    screen = [*_rows(memory), b""]
+
+    def text(y: int, x: int, width: int) -> str:
+        return decode(screen[min(y, _HEIGHT)][x + 1 : x + width].partition(_SIDE_BORDER)[0])
+
+    entries = []
+    for row in range(rows):
+        for column in range(columns):
+            y, x = top + row * down, left + column * across
+            width = across if column < columns - 1 else WIDTH
+            two_lines = down == 2 and memory.wait is Wait.LIST
+            detail = text(y + 1, x, width) if two_lines else ""
+            entries.append(Entry(Cursor(row, column), text(y, x, width), detail))
+    above, below = _scrolling(memory, rows, buttons) if memory.wait is Wait.LIST else (False, False)
+    in_bag = memory.wait is Wait.LIST and (flags & _EXITS_RIGHT or buttons & _BUTTON_RIGHT)
+    return Menu(
+        tuple(entries),
+        read_cursor(memory),
+        can_go_back=bool(buttons & _BUTTON_B),
+        more_above=above,
+        more_below=below,
+        pocket=Pocket(memory.byte("wCurPocket")) if in_bag else None,
+        sends_out=memory.wait is Wait.PARTY
+        and bool(memory.byte("wBattleMode"))
+        and memory.byte("wPartyMenuActionText") == _ASKS_WHO_FIGHTS,
+    )
+
+
+def _scrolling(memory: Controls, rows: int, buttons: int) -> tuple[bool, bool]:
+    """Whether a list goes on above and below. The pocket of machines keeps its own counts."""
+    if buttons & _BUTTON_RIGHT:
+        first = memory.byte("wTMHMPocketScrollPosition")
+        size = sum(map(bool, memory.read("wTMsHMs", _MACHINES)))
+    else:
+        first, size = memory.byte("wMenuScrollPosition"), memory.byte("wScrollingMenuListSize")
+    return first > 0, first + rows < size

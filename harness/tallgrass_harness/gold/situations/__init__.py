@@ -1,0 +1,1 @@
+"""From an observation to facts and options. Nothing here touches the emulator."""

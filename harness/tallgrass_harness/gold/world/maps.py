@@ -1,0 +1,167 @@
+"""Every map's header and events, read from the cartridge."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+from tallgrass_harness.gold.cartridge.profile import Symbol
+from tallgrass_harness.gold.cartridge.rom import Cartridge, word
+from tallgrass_harness.gold.cartridge.text import decode_name
+from tallgrass_harness.gold.world.geometry import Direction, Tile
+
+_GROUPS = 26
+_HEADER = struct.Struct("<BBBHBB2x")
+_ATTRIBUTES = struct.Struct("<xBB3xB2xHB")
+_CONNECTION = struct.Struct("<BB10x")
+_WARP = struct.Struct("<5B")
+_TRIGGER = struct.Struct("<8x")
+_SIGN = struct.Struct("<3BH")
+_TILESET = struct.Struct("<6xBH6x")
+_LANDMARK_SIZE, _LANDMARK_NAME_SIZE = 4, 20
+# A map's connections stand in this order, each with its bit in the attributes.
+_CONNECTION_BITS = {Direction.UP: 8, Direction.DOWN: 4, Direction.LEFT: 2, Direction.RIGHT: 1}
+_SET_AT_RUN_TIME = 0xFF
+_BLOCKS, _TILES_IN_BLOCK = 256, 4
+
+
+class MapId(NamedTuple):
+    group: int
+    number: int
+
+
+class Environment(IntEnum):
+    TOWN = 1
+    ROUTE = 2
+    INDOOR = 3
+    CAVE = 4
+    OTHER = 5
+    GATE = 6
+    DUNGEON = 7
+
+
+class SignKind(IntEnum):
+    ANY_SIDE = 0
+    FACING_UP = 1
+    FACING_DOWN = 2
+    FACING_RIGHT = 3
+    FACING_LEFT = 4
+    IF_FLAG_SET = 5
+    IF_FLAG_CLEAR = 6
+    HIDDEN_ITEM = 7
+    INERT = 8
+
+
+@dataclass(frozen=True)
+class Warp:
+    tile: Tile
+    # None where the game decides as it runs, as for a lift.
+    destination: MapId | None
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Anything fixed that answers to A: a signpost, a computer, a switch."""
+
+    tile: Tile
+    kind: SignKind
+    script: int
+    flag: int | None = None
+
+
+@dataclass(frozen=True)
+class Map:
+    id: MapId
+    # Empty for the rooms that every Pokémon Center shares.
+    landmark: str
+    environment: Environment
+    tileset: int
+    music: int
+    # In blocks of two tiles by two.
+    width: int
+    height: int
+    # Four collision codes for each block of the tileset.
+    collisions: bytes
+    connections: Mapping[Direction, MapId]
+    warps: tuple[Warp, ...]
+    signs: tuple[Sign, ...]
+
+    @property
+    def outdoors(self) -> bool:
+        return self.environment in (Environment.TOWN, Environment.ROUTE)
+
+
+class _Cursor:
+    def __init__(self, cartridge: Cartridge, at: Symbol) -> None:
+        self._cartridge, self._at = cartridge, at
+
+    def take(self, layout: struct.Struct) -> tuple[int, ...]:
+        values = layout.unpack(self._cartridge.read(self._at, layout.size))
+        self._at = self._at.plus(layout.size)
+        return values
+
+    def take_list(self, layout: struct.Struct) -> list[tuple[int, ...]]:
+        [count] = self.take(struct.Struct("B"))
+        return [self.take(layout) for _ in range(count)]
+
+
+def read_maps(cartridge: Cartridge) -> dict[MapId, Map]:
+    return {id_: _read_map(cartridge, id_, header) for id_, header in _headers(cartridge)}
+
+
+def _headers(cartridge: Cartridge) -> Iterator[tuple[MapId, tuple[int, ...]]]:
+    """No count is stored: each group ends where the next begins, and the last at the attributes."""
+    table = "MapGroupPointers"
+    starts = [cartridge.follow(table, cartridge.row(table, i, 2)) for i in range(_GROUPS)]
+    bounds = pairwise([*starts, cartridge.profile["NewBarkTown_MapAttributes"]])
+    for group, (start, end) in enumerate(bounds, 1):
+        headers = _HEADER.iter_unpack(cartridge.read(start, end.address - start.address))
+        for number, header in enumerate(headers, 1):
+            yield MapId(group, number), header
+
+
+def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
+    bank, tileset, environment, attributes_at, landmark, music = header
+    attributes = _Cursor(cartridge, Symbol(bank, attributes_at))
+    height, width, events_bank, events_at, sides = attributes.take(_ATTRIBUTES)
+    connections = {
+        direction: MapId(*attributes.take(_CONNECTION))
+        for direction, bit in _CONNECTION_BITS.items()
+        if sides & bit
+    }
+    events = _Cursor(cartridge, Symbol(events_bank, events_at + 2))
+    warps = tuple(
+        Warp(Tile(x, y), None if entry == _SET_AT_RUN_TIME else MapId(group, number))
+        for y, x, entry, group, number in events.take_list(_WARP)
+    )
+    # Scripts that start under the player's feet are nothing that a player could see.
+    events.take_list(_TRIGGER)
+    signs = tuple(
+        _sign(cartridge, Tile(x, y), SignKind(kind), Symbol(events_bank, script))
+        for y, x, kind, script in events.take_list(_SIGN)
+    )
+    name_at = cartridge.follow(
+        "Landmarks", cartridge.row("Landmarks", landmark, _LANDMARK_SIZE)[2:]
+    )
+    collisions_at = Symbol(*_TILESET.unpack(cartridge.row("Tilesets", tileset, _TILESET.size)))
+    return Map(
+        id_,
+        landmark=decode_name(cartridge.read(name_at, _LANDMARK_NAME_SIZE)) if landmark else "",
+        environment=Environment(environment),
+        tileset=tileset,
+        music=music,
+        width=width,
+        height=height,
+        collisions=cartridge.read(collisions_at, _BLOCKS * _TILES_IN_BLOCK),
+        connections=connections,
+        warps=warps,
+        signs=signs,
+    )
+
+
+def _sign(cartridge: Cartridge, tile: Tile, kind: SignKind, script: Symbol) -> Sign:
+    conditional = kind in (SignKind.IF_FLAG_SET, SignKind.IF_FLAG_CLEAR)
+    flag = word(cartridge.read(script, 2)) if conditional else None
+    return Sign(tile, kind, script.address, flag)
