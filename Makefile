@@ -6,7 +6,7 @@ SIDE := .venv/side
 ROM ?= $(TALLGRASS_ROM)
 export ROM
 
-.PHONY: play test lint stubs lock
+.PHONY: play test lint bench stubs lock
 
 # With ROM=FILE, 30 decisions of Gold. Without, one example decision.
 play: .venv/.play
@@ -27,6 +27,9 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/python scripts/stubs.py --check
+
+bench: .venv/.play
+	$(BIN)/python benchmarks/run.py
 
 stubs: .venv/.dev
 	$(BIN)/python scripts/stubs.py

@@ -1,0 +1,5 @@
+# Examples in docstrings run as tests. These modules import only with vLLM or inside Triton.
+collect_ignore = [
+    "scorer_server/tallgrass_server/engines/vllm_engine.py",
+    "scorer_server/tallgrass_server/triton/model.py",
+]
