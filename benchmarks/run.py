@@ -1,6 +1,7 @@
 """`make bench`: what the client costs to import, and what the scorer's cache saves.
 
-Each figure stands beside a baseline from the same run, so that the ratios carry to other machines.
+Each round takes the baseline and the cases in turn, so that a change in the machine's load meets
+all of them.
 """
 
 import statistics
@@ -17,62 +18,59 @@ from tallgrass._embedded import embedded_scorer
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiler
 
-REPEATS = 7
+ROUNDS = 15
+
+# From the number of the round to the seconds taken.
+Case = Callable[[int], float]
 
 
-def median_ms(work: Callable[[int], object]) -> float:
-    """`work` gets the number of the round. Round 0 only warms up."""
-    times = []
-    for round_ in range(REPEATS + 1):
+def compare(cases: dict[str, Case]) -> None:
+    """The first case is the baseline. Round 0 only warms up."""
+    rounds = [[case(number) for case in cases.values()] for number in range(ROUNDS + 1)][1:]
+    for index, name in enumerate(cases):
+        seconds = statistics.median(times[index] for times in rounds)
+        ratio = statistics.median(times[index] / times[0] for times in rounds)
+        print(f"{name:<36}{seconds * 1000:>7,.0f} ms {ratio:>6.2f}")
+
+
+def timed(work: Callable[[int], object]) -> Case:
+    def case(number: int) -> float:
         started = time.perf_counter()
-        work(round_)
-        times.append((time.perf_counter() - started) * 1000)
-    return statistics.median(times[1:])
+        work(number)
+        return time.perf_counter() - started
+
+    return case
 
 
-def import_ms(statement: str) -> float:
-    timed = f"import time; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
-    runs = (subprocess.check_output([sys.executable, "-c", timed]) for _ in range(REPEATS))
-    return statistics.median(float(seconds) * 1000 for seconds in runs)
+def importing(statement: str) -> Case:
+    code = f"import time; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
+    return lambda _: float(subprocess.check_output([sys.executable, "-c", code]))
 
 
-def request(start: int, end: int) -> Request:
-    """About 600 tokens. A new `start` defeats the cache; a new `end` spares most of the state."""
+def request(game: int, hp: int) -> Request:
+    """Another `game` changes the state's first field, and another `hp` its last."""
     log = [f"turn {turn}: both sides attacked" for turn in range(50)]
     question = Choice(["attack", "heal", "switch", "run"], "What now?")
-    return Request({"game": start, "log": log, "hp": end}, {"action": question})
-
-
-def show(name: str, ms: float, baseline: str, baseline_ms: float) -> None:
-    print(
-        f"{name:<42}{ms:>8,.1f} ms  {ms / baseline_ms:>5.2f} x {baseline} ({baseline_ms:,.1f} ms)"
-    )
+    return Request({"game": game, "log": log, "hp": hp}, {"action": question})
 
 
 def main() -> None:
-    imported = import_ms("from tallgrass import Client")
-    show("import the client", imported, "import grpc", import_ms("import grpc"))
+    compare({code: importing(code) for code in ("import grpc", "from tallgrass import Client")})
 
     model = locate(Source.parse(""))
-    compiler = Compiler(model.folder, model.instruction)
+    prompt = Compiler(model.folder, model.instruction).compile(request(0, 0)).prompts["action"]
     transformers.logging.disable_progress_bar()
     plain = transformers.AutoModelForCausalLM.from_pretrained(model.folder, dtype=torch.float32)
-
-    @torch.inference_mode()
-    def forward(round_: int) -> None:
-        tokens = compiler.compile(request(round_, 0)).prompts["action"].token_ids
-        plain(torch.tensor([tokens]), use_cache=False, logits_to_keep=1)
-
-    baseline = ("plain transformers", median_ms(forward))
-    with embedded_scorer([]) as address, Client(address) as client:
-        print(f"The prompt has {client.score(request(-1, 0)).usage.prompt_tokens} tokens.")
-        show("a new state", median_ms(lambda n: client.score(request(n, 0))), *baseline)
-        show(
-            "a state whose end changed",
-            median_ms(lambda n: client.score(request(0, n + 1))),
-            *baseline,
-        )
-        show("a repeated request", median_ms(lambda _: client.score(request(0, 0))), *baseline)
+    tokens = torch.tensor([prompt.token_ids])
+    print(f"The prompt has {len(prompt.token_ids)} tokens.")
+    with embedded_scorer([]) as address, Client(address) as client, torch.inference_mode():
+        cases: dict[str, Callable[[int], object]] = {
+            "Plain transformers": lambda _: plain(tokens, use_cache=False, logits_to_keep=1),
+            "A new state": lambda n: client.score(request(n, 0)),
+            "A state whose last field changed": lambda n: client.score(request(n, 1)),
+            "A repeated request": lambda n: client.score(request(n, 1)),
+        }
+        compare({name: timed(work) for name, work in cases.items()})
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,18 +55,20 @@ class _Calls:
         self._timeout, self._retries = timeout, retries
         self._closed = False
         self._channel: Any = None
+        self._connecting = threading.Lock()
 
     def _stub(self, channels: Any) -> Any:
         """Connect on first use, so that an async channel belongs to the loop that awaits it."""
         if self._closed:
             raise InputError("this client is closed")
-        if self._channel is None:
-            target, options = self._address.target, self._address.channel_options()
-            self._channel = (
-                channels.secure_channel(target, grpc.ssl_channel_credentials(), options)
-                if self._address.tls
-                else channels.insecure_channel(target, options)
-            )
+        with self._connecting:
+            if self._channel is None:
+                target, options = self._address.target, self._address.channel_options()
+                self._channel = (
+                    channels.secure_channel(target, grpc.ssl_channel_credentials(), options)
+                    if self._address.tls
+                    else channels.insecure_channel(target, options)
+                )
         return ScorerServiceStub(self._channel)
 
     def _encode(self, request: Request) -> pb.ScoreOptionsRequest:

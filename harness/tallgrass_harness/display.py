@@ -9,7 +9,7 @@ from tallgrass._cli.console import printable, progress, results
 from tallgrass_harness.game import ACTION
 from tallgrass_harness.loop import Line
 
-# A local player makes hundreds of decisions a second, which nobody could read.
+# Every decision of a model is shown. A local player makes more than anyone could read.
 _SECONDS_BETWEEN_LINES = 0.25
 
 
@@ -19,7 +19,8 @@ class Progress:
         self._shown = -math.inf
 
     def show(self, seed: int, line: Line, where: str) -> None:
-        if (now := time.monotonic()) - self._shown < _SECONDS_BETWEEN_LINES:
+        now = time.monotonic()
+        if not line["usage"]["billed_tokens"] and now - self._shown < _SECONDS_BETWEEN_LINES:
             return
         self._shown = now
         probabilities = line["answers"][ACTION]["probabilities"]

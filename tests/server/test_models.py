@@ -55,7 +55,7 @@ def test_bobcats_text_is_fetched_parsed_and_kept_beside_the_weights(upstream, co
     assert find(folder).instruction == TEXT
 
 
-@pytest.mark.parametrize("content", [MODULE, TEXT, f"\ufeff{TEXT}\r\n"])
+@pytest.mark.parametrize("content", [MODULE, TEXT, f"\ufeff{TEXT} \r\n"])
 def test_bobcats_text_can_come_from_a_file(upstream, copy, tmp_path, content):
     upstream.unlink()
     (tmp_path / "given").write_bytes(content.encode())

@@ -7,7 +7,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tallgrass import Client, ScorerError, Unavailable
+from tallgrass import Client, ScorerError, TallgrassError, Unavailable
+from tallgrass_server import commands
+from tallgrass_server.backends import InProcess
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.triton.engine import TritonEngine
 from tallgrass_server.triton.repository import write_model
@@ -119,6 +121,14 @@ def test_a_port_in_use_is_named(tmp_path, flag):
         port = taken.getsockname()[1]
         result = serve_briefly(tmp_path, flag, port)
     assert_refused(result, f"port {port} is already in use", flag)
+
+
+def test_where_triton_cannot_run_only_the_embedded_scorer_goes_without(monkeypatch, tmp_path):
+    monkeypatch.setattr("platform.machine", lambda: "riscv64")
+    options = {"triton": None, "in_process": False, "data_dir": tmp_path}
+    assert isinstance(commands._backend(embedded=True, **options), InProcess)
+    with pytest.raises(TallgrassError, match=r"riscv64\. Use --in-process"):
+        commands._backend(embedded=False, **options)
 
 
 def test_no_triton_at_the_address(models, tmp_path):

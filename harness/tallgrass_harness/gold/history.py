@@ -21,11 +21,17 @@ class History:
         self.recent: deque[Event] = deque(maxlen=_RECENT)
         # By map and option, for options in the overworld.
         self.taken: Counter[tuple[MapId, str]] = Counter()
-        self.failures: dict[tuple[MapId, str], str | None] = {}
+        # Those since the option last worked.
+        self.failures: dict[tuple[MapId, str], list[str]] = {}
 
     def add(self, event: Event, place: MapId | None) -> None:
         """`place` is the map on which an overworld option was taken."""
         self.recent.append(event)
-        if place:
-            self.taken[place, event.label] += event.failure is None
-            self.failures[place, event.label] = event.failure
+        if place is None:
+            return
+        key = (place, event.label)
+        if event.failure:
+            self.failures.setdefault(key, []).append(event.failure)
+        else:
+            self.taken[key] += 1
+            self.failures.pop(key, None)

@@ -38,7 +38,7 @@ def snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
             cached = get(local=True)
             if not missing_files(cached, weights=weights):
                 return cached
-    progress.print(f"Getting {card.repository} from Hugging Face")
+    progress.print(f"Getting the {'weights' if weights else 'tokenizer'} of {card.repository}")
     try:
         return get(local=False)
     except errors.GatedRepoError:

@@ -26,8 +26,8 @@ KEPT_AS = "tallgrass-instruction.txt"
 def read_instruction(file: Path) -> str:
     """Read plain text, or the constant SYSTEM if the file is Python that sets one."""
     text = read_text(file)
-    instruction = _system_constant(text) or text.rstrip("\n")
-    if not instruction.strip():
+    instruction = _system_constant(text) or text.rstrip()
+    if not instruction:
         raise InputError(f"the instruction file {file} is empty")
     return instruction
 

@@ -52,7 +52,7 @@ class TritonProcess:
                 last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise ScorerError(f"Triton stopped with status {status}: {last} (see {self._log})")
             await asyncio.sleep(_POLL_SECONDS)
-        self._workers = psutil.Process(self._process.pid).children(recursive=True)
+        self._workers = _model_processes(self._process.pid)
 
     async def wait_for_fault(self) -> str:
         """Triton reports itself healthy after a model's process dies, so watch the processes."""
@@ -119,6 +119,16 @@ class TritonProcess:
         for name, first in (("PATH", self._scripts), ("LD_LIBRARY_PATH", python_library_folder())):
             environment[name] = os.pathsep.join(filter(None, [str(first), os.environ.get(name)]))
         return environment
+
+
+def _model_processes(triton: int) -> list[psutil.Process]:
+    """Each model's stub, and vLLM's engine cores. Others, such as compilers, come and go."""
+    found = []
+    for process in psutil.Process(triton).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if process.ppid() == triton or process.name().startswith("VLLM::"):
+                found.append(process)
+    return found
 
 
 def _alive(process: psutil.Process) -> bool:

@@ -93,6 +93,10 @@ def test_an_option_recalls_what_came_of_it():
     history.add(Event("Go to THERE", "", "the way was blocked"), HERE)
     expected = "at (1, 0); done once; last time: the way was blocked; →"
     assert offered("@L", history) == {"Go to THERE": expected, "Wait a moment": None}
+    history.add(Event("Go to THERE", "", "the way was blocked"), HERE)
+    assert "done once; last 2 tries: the way was blocked" in offered("@L", history)["Go to THERE"]
+    history.add(Event("Go to THERE", "", None), HERE)
+    assert offered("@L", history)["Go to THERE"] == "at (1, 0); done 2 times; →"
 
 
 def test_blocks_become_tiles_inside_a_border():

@@ -41,8 +41,9 @@ def _describe(site: Site, field: Field, history: History) -> str:
         notes.append("not visited yet")
     if count := history.taken[key]:
         notes.append("done once" if count == 1 else f"done {count} times")
-    if failure := history.failures.get(key):
-        notes.append(f"last time: {failure}")
+    if failures := history.failures.get(key):
+        tries = "last time" if len(failures) == 1 else f"last {len(failures)} tries"
+        notes.append(f"{tries}: {failures[-1]}")
     return "; ".join([*notes, spell(_buttons(site, field))])
 
 
