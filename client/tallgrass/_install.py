@@ -45,5 +45,7 @@ def install_command(extra: str) -> str:
     if origin.get("dir_info", {}).get("editable"):
         return f"pip install -e {shlex.quote(f'{url2pathname(urlsplit(url).path)}[{extra}]')}"
     if vcs := origin.get("vcs_info"):
+        # Older versions of pip refuse such a URL unless it has a host.
+        url = url.replace("file:///", "file://localhost/")
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     return f"pip install {shlex.quote(f'tallgrass[{extra}] @ {url}')}"

@@ -44,6 +44,14 @@ def test_the_real_triton_runs_and_everything_listens_on_loopback(server):
     assert hosts == ["127.0.0.1"] * 3
 
 
+@needs_triton
+def test_requests_add_nothing_to_tritons_log(server):
+    log = server.log.with_name("triton.log")
+    before = log.read_text()
+    ask(server)
+    assert log.read_text() == before != ""
+
+
 def test_in_process_gives_the_same_answers_and_hosts_a_cascade(server, models, tmp_path):
     cascade = ["--cascade", models["gemma-sliding"], models["llama"], "--cascade-threshold=1"]
     with serving(tmp_path, "--in-process", *cascade) as alone:

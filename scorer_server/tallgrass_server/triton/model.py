@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 import traceback
 from typing import Any
 
@@ -18,6 +19,7 @@ _CANCEL_POLL_SECONDS = 0.02
 
 class TritonPythonModel:
     def initialize(self, arguments: dict[str, str]) -> None:
+        sys.unraisablehook = _report_unraisable
         parameters = json.loads(arguments["model_config"])["parameters"]
         settings = EngineSettings(**json.loads(parameters["settings"]["string_value"]))
         self._engine = settings.load()
@@ -54,6 +56,15 @@ class TritonPythonModel:
             if sender.is_cancelled():
                 work.cancel()
         return work.result()
+
+
+def _report_unraisable(event: Any) -> None:
+    """Triton marks a DLPack capsule as used by a name that numpy does not know.
+
+    numpy then complains of it, harmlessly, for every output tensor, which would flood the log.
+    """
+    if "PyCapsule_GetPointer called with incorrect name" not in str(event.exc_value):
+        sys.__unraisablehook__(event)
 
 
 def _tensor(name: str, array: NDArray[Any]) -> Any:
