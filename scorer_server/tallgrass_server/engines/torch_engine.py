@@ -46,6 +46,7 @@ class TorchEngine:
             torch.set_num_threads(threads)
         self._device = _pick_device(device)
         self._model = _load(folder, self._device)
+        self._cache_argument = _cache_argument(self._model)
         self._head = _CandidateHead(self._model.get_output_embeddings())
         self._model.set_output_embeddings(self._head)
         self._recurrent = Past(self._model.config).recurrent
@@ -101,9 +102,9 @@ class TorchEngine:
         self._head.rows = list(candidates)
         output = self._model(
             input_ids=torch.tensor([tokens], device=self._device),
-            past_key_values=past.cache,
             use_cache=True,
             logits_to_keep=1,
+            **{self._cache_argument: past.cache},
         )
         past.length += len(tokens)
         last: torch.Tensor = output.logits[0, -1]
@@ -132,8 +133,13 @@ def _load(folder: str, device: torch.device) -> Any:
     # transformers would fill the gaps with random numbers.
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}")
-    if not {"past_key_values", "logits_to_keep"} <= set(
-        inspect.signature(model.forward).parameters
-    ):
-        raise InputError(f"the torch engine cannot run a {type(model).__name__}; try vllm")
     return model.to(device).eval()
+
+
+def _cache_argument(model: Any) -> str:
+    """transformers renamed it. A model would swallow the wrong name and forget every chunk."""
+    parameters = inspect.signature(model.forward).parameters
+    names = [name for name in ("cache", "past_key_values") if name in parameters]
+    if not names or "logits_to_keep" not in parameters:
+        raise InputError(f"the torch engine cannot run a {type(model).__name__}; try vllm")
+    return names[0]
