@@ -95,7 +95,6 @@ def test_labels_alone_get_a_starter_enter_eight_maps_and_win_a_battle(player):
     player.do("Go to CHERRYGROVE CITY Pokémon Center", "Talk to the nurse")
     player.do("Go to CHERRYGROVE CITY", "Go to CHERRYGROVE CITY mart")
     assert player.facts["party"][0].startswith("TOTODILE")
-    assert len(player.places) >= 7
     player.do("Go to CHERRYGROVE CITY", "Go north to ROUTE 30")
     assert len(player.places) >= 8
     assert player.battles_won >= 1

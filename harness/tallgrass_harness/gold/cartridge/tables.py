@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.cartridge.text import END, decode_name
 
-SPECIES = MOVES = 251
+_MOVES = 251
 _ITEMS = 255
 _SPECIES_NAME_SIZE = 10
 _LONGEST_NAME = 13
@@ -24,7 +24,7 @@ class MoveData:
 class Tables:
     def __init__(self, cartridge: Cartridge) -> None:
         self._cartridge = cartridge
-        self._moves = self._names("MoveNames", MOVES)
+        self._moves = self._names("MoveNames", _MOVES)
         self._items = self._names("ItemNames", _ITEMS)
 
     def species(self, number: int) -> str:
