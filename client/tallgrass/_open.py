@@ -32,7 +32,6 @@ def open_scorer(
         known = ", ".join([EMBEDDED, *sorted(players.names)])
         raise InputError(f"unknown scorer {quote(name)}; use grpc://HOST:PORT or one of: {known}")
     with ExitStack() as stack:
-        hosted = list(dict.fromkeys(models))
-        address = stack.enter_context(embedded_scorer(hosted)) if name == EMBEDDED else name
+        address = stack.enter_context(embedded_scorer(models)) if name == EMBEDDED else name
         client = stack.enter_context(Client(address, timeout=timeout))
         yield lambda seed: client

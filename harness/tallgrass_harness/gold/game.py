@@ -65,13 +65,13 @@ class Gold:
         applied, self._rules = self._rules, []
         self._rule_counts.update(applied)
         return Effect(
-            {"text": event.said, "failure": failure, "place": self._place(), "rules": applied},
+            {"text": event.said, "failure": failure, "place": self.status(), "rules": applied},
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
             logs={"buttons.jsonl": {"changes": driver.emulator.take_changes()}},
         )
 
     def status(self) -> str:
-        return self._place()
+        return self._driver.names.get(self._seen.place, "the title screen")
 
     def progress(self) -> dict[str, Any]:
         return {
@@ -93,6 +93,3 @@ class Gold:
         self._seen = self._driver.observe()
         self._history.visited.add(self._seen.place)
         self._milestones.check(self._seen, self._decisions, self._driver.emulator.frame)
-
-    def _place(self) -> str:
-        return self._driver.names.get(self._seen.place, "the title screen")
