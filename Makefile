@@ -8,11 +8,11 @@ export ROM
 
 .PHONY: play test lint bench stubs lock
 
-# With ROM=FILE, 30 decisions of Gold. Without, one example decision.
+# With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
 play: .venv/.play
 ifeq ($(ROM),)
-	@$(BIN)/tallgrass score examples/gold-decision.json
-	@echo "To play the game itself: make play ROM=path/to/gold.gbc" >&2
+	@$(BIN)/tallgrass play showdown
+	@echo "To play Gold: make play ROM=path/to/gold.gbc" >&2
 else
 	@$(BIN)/tallgrass play gold --rom "$$ROM" --max-decisions 30
 endif
@@ -29,7 +29,8 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 	$(BIN)/python scripts/stubs.py --check
 
 bench: .venv/.play
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python -m benchmarks.scorer
+	$(BIN)/python -m benchmarks.showdown
 
 stubs: .venv/.dev
 	$(BIN)/python scripts/stubs.py
@@ -37,7 +38,7 @@ stubs: .venv/.dev
 # Keeps the versions that still fit. Delete requirements.lock first to take the newest.
 lock: $(BIN)/python
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --extra showdown --universal \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal \
 		--python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
 		--quiet --output-file requirements.lock
 
@@ -48,7 +49,7 @@ $(BIN)/python:
 
 .venv/.play: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing into .venv; the first time takes a few minutes." >&2
-	@$(INSTALL) --constraint requirements.lock --editable '.[cpu,gold]'
+	@$(INSTALL) --constraint requirements.lock --editable '.[cpu,gold,showdown]'
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python

@@ -1,6 +1,9 @@
+from threading import Event
+
 import pytest
 from hypothesis import settings
 
+from tallgrass_harness.showdown.arena import Arena
 from tests.support import tiny_models
 from tests.support.processes import install, serving
 
@@ -11,6 +14,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def arena():
+    """The real simulator."""
+    with Arena(Event()) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -38,7 +38,8 @@ def check_distinct(names: Iterable[str], what: str) -> None:
 def check_name(name: object, what: str) -> None:
     if not isinstance(name, str) or not name:
         raise InvalidRequest(f"{what} must be a string that is not empty, not {quote(name)}")
-    _check_value(name, what, 0)
+    if not name.isascii():
+        _check_value(name, what, 0)
 
 
 def check_content(value: object, what: str, *, optional: bool = False) -> None:
@@ -60,12 +61,13 @@ def _check_value(value: object, what: str, depth: int) -> None:
     elif isinstance(value, dict | list | tuple):
         if depth == LIMITS.max_json_depth:
             raise InvalidRequest(f"{what} {_TOO_DEEP}")
-        for item in value:
-            if isinstance(value, dict):
-                if not isinstance(item, str):
-                    raise InvalidRequest(f"{what} has a key that is no string: {quote(item)}")
-                _check_value(value[item], what, depth + 1)
-            _check_value(item, what, depth + 1)
+        for key in value if isinstance(value, dict) else ():
+            if not isinstance(key, str):
+                raise InvalidRequest(f"{what} has a key that is no string: {quote(key)}")
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            # Most of a request is ASCII text, which needs no closer look.
+            if not (isinstance(item, str) and item.isascii()):
+                _check_value(item, what, depth + 1)
     elif isinstance(value, float):
         if not math.isfinite(value):
             raise InvalidRequest(f"{what} holds {json.dumps(value)}; numbers must be finite")

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from urllib.parse import urlsplit
@@ -17,10 +18,12 @@ _MODULES = {
     "server": _SERVER,
     "cpu": f"{_SERVER} torch transformers",
     "gpu": f"{_SERVER} vllm",
-    "gold": "pyboy numpy platformdirs",
+    "gold": "pyboy filelock numpy orjson platformdirs",
+    "showdown": "poke_env filelock orjson platformdirs websockets",
 }
 
 
+@cache
 def version() -> str:
     return metadata.version("tallgrass")
 

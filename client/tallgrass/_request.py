@@ -38,10 +38,12 @@ class Choice:
         _check_count(len(names), LIMITS.max_options, "a choice", "options")
         for name in names:
             check_name(name, "an option's name")
-        check_distinct(names, "option name")
         described = dict(options) if isinstance(options, Mapping) else dict.fromkeys(names)
+        if len(described) < len(names):
+            check_distinct(names, "option name")
         for name, description in described.items():
-            check_content(description, f"the description of {quote(name)}", optional=True)
+            if not (isinstance(description, str) and description.isascii()):
+                check_content(description, f"the description of {quote(name)}", optional=True)
         check_content(instructions, "instructions", optional=True)
         object.__setattr__(self, "options", described)
         object.__setattr__(self, "instructions", instructions)

@@ -1,69 +1,89 @@
 """Plays one or more games from the command line, with progress, and reports on them."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 import typer
 
-from tallgrass import Scorer
+from tallgrass import InputError, TallgrassError
 from tallgrass._cli.console import print_json, progress
-from tallgrass._open import open_scorer
-from tallgrass_harness.display import Progress, print_summary
-from tallgrass_harness.game import Game
-from tallgrass_harness.loop import Run, Settings
-from tallgrass_harness.run_folder import check_writable
+from tallgrass._open import ScorerForSeed, open_scorer
+from tallgrass_harness.display import Progress, print_results
+from tallgrass_harness.game import Stopped
+from tallgrass_harness.jobs import Job
+from tallgrass_harness.report.figures import make_report
+from tallgrass_harness.stored import StoredRun
 
 _INTERRUPTED = 130
 
 
-def play_batch(
-    name: str,
-    new_game: Callable[[int], Game[Any]],
-    *,
-    scorer_name: str,
-    timeout: float,
-    settings: Settings,
-    seeds: Sequence[int],
-    jobs: int,
-    out: Path,
-    as_json: bool,
-) -> None:
-    check_writable(out)
-    models = [settings.model_for("overworld"), settings.model_for("battle")]
-    stop = Event()
-    runs: dict[int, Run] = {}
-    display = Progress(len(seeds))
+class Batch:
+    def __init__(self, at_once: int, timeout: float) -> None:
+        self._at_once, self._timeout = at_once, timeout
+        self.stop = Event()
+        self.runs: list[StoredRun] = []
+        self._played: dict[int, StoredRun] = {}
+        self._errors: list[Exception] = []
+        self._hopeless = False
 
-    def play(scorer: Scorer, seed: int) -> None:
-        if stop.is_set():
+    def play(self, jobs: Sequence[Job]) -> None:
+        display = Progress(len(jobs))
+        for name in dict.fromkeys(job.scorer for job in jobs):
+            own = {index: job for index, job in enumerate(jobs) if job.scorer == name}
+            models = (job.settings.model_for(k) for job in own.values() for k in ("", "battle"))
+            # Games run in threads even when there is one, so that Ctrl-C never lands in an action.
+            with (
+                open_scorer(name, list(dict.fromkeys(models)), self._timeout) as scorer_for,
+                ThreadPoolExecutor(self._at_once) as pool,
+            ):
+                games: list[Future[None]] = []
+                try:
+                    games += (pool.submit(self._play, *x, scorer_for, display) for x in own.items())
+                    wait(games)
+                except KeyboardInterrupt:
+                    self.stop.set()
+                    progress.print("Stopping after this decision")
+            if self.stop.is_set():
+                break
+        self.runs += [run for _, run in sorted(self._played.items())]
+
+    def finish(self, as_json: bool, out: Path | None) -> None:
+        """Print the results, and end as the worst of them calls for."""
+        if as_json and (self.runs or not self._errors):
+            summaries = [run.summary for run in self.runs]
+            where = {"out": str(out)} if out else {}
+            print_json({"runs": summaries, **where, "report": make_report(self.runs)})
+        elif not as_json:
+            print_results(self.runs, out)
+        if self._errors:
+            *others, last = {str(error): error for error in self._errors}.values()
+            for error in others:
+                progress.print(f"Error: {error}", style="red")
+            raise last
+        if self.stop.is_set():
+            raise typer.Exit(_INTERRUPTED)
+        if any(run.outcome == "stuck" for run in self._played.values()):
+            raise typer.Exit(1)
+
+    def _play(self, index: int, job: Job, scorer_for: ScorerForSeed, display: Progress) -> None:
+        if self.stop.is_set() or self._hopeless:
             return
-        with closing(new_game(seed)) as game:
-            runs[seed] = run = Run(
-                game, scorer, settings, name=name, seed=seed, scorer_name=scorer_name, out=out
-            )
-            run.play(stop, lambda line, where: display.show(seed, line, where))
-
-    # Games run in threads even when there is one, so that Ctrl-C never lands inside an action.
-    with open_scorer(scorer_name, models, timeout) as scorer_for, ThreadPoolExecutor(jobs) as pool:
-        games = [pool.submit(play, scorer_for(seed), seed) for seed in seeds]
+        began = False
         try:
-            wait(games)
-        except KeyboardInterrupt:
-            stop.set()
-            progress.print("Stopping after this decision")
-    ended = [run for _, run in sorted(runs.items()) if run.summary]
-    if as_json:
-        print_json({"runs": [run.summary for run in ended], "out": str(out)})
-    else:
-        for run in ended:
-            print_summary(run.summary, run.folder.path)
-    for game in games:
-        game.result()
-    if stop.is_set():
-        raise typer.Exit(_INTERRUPTED)
-    if any(run.summary["outcome"] == "stuck" for run in ended):
-        raise typer.Exit(1)
+            with suppress(Stopped), job.open(scorer_for(job.seed), self.stop) as run:
+                began = True
+                try:
+                    run.play(self.stop, partial(display.show, job.seed))
+                finally:
+                    if run.stored:
+                        self._played[index] = run.stored
+                        display.ended(run.stored)
+        except Exception as error:
+            self._errors.append(error)
+            # A scorer or a disk that fails one game would fail the rest. A bad folder would not.
+            bad_folder = isinstance(error, InputError) and not began
+            self._hopeless |= isinstance(error, TallgrassError | OSError) and not bad_folder

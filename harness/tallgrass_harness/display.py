@@ -1,55 +1,122 @@
-"""What `play` shows: progress on standard error, and each run's summary on standard output."""
+"""What `play` shows: progress on standard error, and the results on standard output."""
 
 import math
+import shlex
+import statistics
 import time
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from tallgrass._cli.console import printable, progress, results
-from tallgrass_harness.game import ACTION
-from tallgrass_harness.loop import Line
+from tallgrass_harness.report.figures import make_report
+from tallgrass_harness.report.tables import print_report
+from tallgrass_harness.stored import Line, StoredRun
+from tallgrass_harness.voting import ballots
 
-# Every decision of a model is shown. A local player makes more than anyone could read.
+# A local player makes more decisions, and ends more battles, than anyone could read.
 _SECONDS_BETWEEN_LINES = 0.25
+_SECONDS_BETWEEN_COUNTS = 2
 
 
 class Progress:
     def __init__(self, games: int) -> None:
-        self._several = games > 1
+        self._games = games
+        self._outcomes: Counter[str] = Counter()
         self._shown = -math.inf
+        self._lock = Lock()
 
     def show(self, seed: int, line: Line, where: str) -> None:
-        now = time.monotonic()
-        if not line["usage"]["billed_tokens"] and now - self._shown < _SECONDS_BETWEEN_LINES:
+        """Every decision of a model, and every turn of a lone battle."""
+        events = line["result"].get("events")
+        narrated = events is not None and self._games == 1
+        if not (narrated or line["usage"]["billed_tokens"]) and (
+            events is not None or not self._is_due(_SECONDS_BETWEEN_LINES)
+        ):
             return
-        self._shown = now
-        probabilities = line["answers"][ACTION]["probabilities"]
-        text = (
-            f"{line['n']:>4}  {where}: {line['taken']}  "
-            f"({probabilities[line['taken']]:.0%} of {len(probabilities)} options, "
-            f"{line['usage']['billed_tokens']:,} tokens, {line['latency_ms']:,.0f} ms)"
-        )
-        progress.print(printable(f"seed {seed} {text}" if self._several else text))
+        text = f"{line['n']:>4}  {where}: {line['taken']}  ({_how(line)})"
+        progress.print(printable(f"seed {seed} {text}" if self._games > 1 else text))
+        for event in events if narrated else ():
+            progress.print(printable(f"        {event}"), style="dim")
+
+    def ended(self, run: StoredRun) -> None:
+        assert run.summary
+        with self._lock:
+            self._outcomes[run.outcome] += 1
+            done = self._outcomes.total()
+            if self._games == 1:
+                return
+            for fault in _faults(run):
+                progress.print(printable(f"seed {run.summary['seed']}: {fault}"), style="yellow")
+            if done == self._games or self._is_due(_SECONDS_BETWEEN_COUNTS):
+                counts = ", ".join(f"{n:,} {name}" for name, n in sorted(self._outcomes.items()))
+                progress.print(f"{done:,} of {self._games:,} games: {counts}")
+
+    def _is_due(self, seconds: float) -> bool:
+        now = time.monotonic()
+        if due := now - self._shown >= seconds:
+            self._shown = now
+        return due
 
 
-def print_summary(summary: dict[str, Any], folder: Path) -> None:
+def print_results(runs: Sequence[StoredRun], out: Path | None) -> None:
+    """Each run's summary; but a table for several battles, of which there can be thousands."""
+    battles = [run for run in runs if run.details["game"] == "showdown"]
+    tabled = len(battles) > 1
+    for run in runs:
+        if run.summary and not (tabled and run.details["game"] == "showdown"):
+            _print_summary(run, run.summary)
+    if tabled:
+        print_report(make_report(battles))
+        if out:
+            results.print(f"\nThe run folders are in {out}")
+    if waiting := [run for run in runs if run.outcome == "interrupted"]:
+        folder = waiting[0].path if len(waiting) == 1 else waiting[0].path.parent
+        progress.print(f"To go on: tallgrass resume {shlex.quote(str(folder))}")
+
+
+def _how(line: Line) -> str:
+    cast = [ballot["probabilities"] for ballot in ballots(line["answers"])]
+    if not cast:
+        return f"by the rule {line['rule']}, after {line['latency_ms']:,.0f} ms"
+    share = statistics.fmean(ballot[line["taken"]] for ballot in cast)
+    parts = [f"{share:.0%} of {len(cast[0])} options"]
+    if "votes" in line:
+        parts.append(f"{line['votes'][line['taken']]} of {len(cast)} votes")
+    parts += [f"{line['usage']['billed_tokens']:,} tokens", f"{line['latency_ms']:,.0f} ms"]
+    return ", ".join(parts)
+
+
+def _faults(run: StoredRun) -> list[str]:
+    assert run.summary
+    stuck = [f"stuck: {run.summary['reason']}"] if run.outcome == "stuck" else []
+    return [*run.summary.get("faults", []), *stuck]
+
+
+def _print_summary(run: StoredRun, summary: dict[str, Any]) -> None:
     reason = f" ({summary['reason']})" if summary["reason"] else ""
-    results.print(
-        f"\n{summary['game']}, seed {summary['seed']}: {summary['outcome']}{reason} after "
-        f"{summary['decisions']:,} decisions in {summary['wall_seconds']:,.1f} s",
-        style="bold",
+    headline = (
+        f"{summary['game']}, seed {summary['seed']}: {summary['outcome']}{reason} after "
+        f"{summary['decisions']:,} decisions in {summary['wall_seconds']:,.1f} s"
     )
+    results.print(f"\n{printable(headline)}", style="bold")
     rows = {"reached": summary["status"]}
+    if "score" in summary:
+        rows["score"] = f"{summary['score']} (their fainted Pokémon, plus yours that stand)"
     if summary["prompt_tokens"]:
         cached = 1 - summary["computed_tokens"] / summary["prompt_tokens"]
         rows["tokens"] = (
             f"{summary['billed_tokens']:,} billed, {summary['computed_tokens']:,} computed "
             f"({cached:.0%} of {summary['prompt_tokens']:,} prompt tokens came from the cache)"
         )
-    elif summary["decisions"]:
+    elif summary["decisions"] and not run.details["models"]:
         rows["tokens"] = "none: a local player is no model"
     if summary["decisions"]:
         rows["latency"] = ", ".join(f"{p} {ms:,.1f} ms" for p, ms in summary["latency_ms"].items())
-    rows["folder"] = str(folder)
+    if summary.get("faults"):
+        rows["faults"] = "; ".join(summary["faults"])
+    rows["folder"] = str(run.path)
     for name, text in rows.items():
-        results.print(f"  {name:<8} {text}")
+        results.print(f"  {name:<8} {printable(text)}")

@@ -1,15 +1,13 @@
 """The Game contract. tests/contracts/test_game.py runs against every implementation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from tallgrass import Choice, Request
+from tallgrass_harness.voting import ballot_ids, orders
 
 Action = TypeVar("Action")
-
-# The id of the question whose answer is carried out.
-ACTION = "action"
 
 
 @dataclass(frozen=True)
@@ -22,27 +20,52 @@ class Option(Generic[Action]):
 
 
 @dataclass(frozen=True)
+class Aside:
+    """A further question in a decision's request. The game keeps its answer for later."""
+
+    question: Choice
+    keep: Callable[[str], None]
+
+
+@dataclass(frozen=True)
 class Decision(Generic[Action]):
     kind: str
     # What changes least comes first, so that the scorer's cache holds most of it.
     facts: dict[str, Any]
     question: str
     options: Sequence[Option[Action]]
+    # How often to ask the question, each time with the options in another order.
+    votes: int = 1
+    asides: Mapping[str, Aside] = field(default_factory=dict)
+    # For a game that does not wait: whether the scorer's answer would now come too late.
+    overdue: Callable[[], bool] | None = None
 
     def request(self, model: str = "", run_id: str = "") -> Request:
         described = {option.label: option.description for option in self.options}
         if len(described) != len(self.options):
             raise ValueError(f"two options share a label: {[o.label for o in self.options]}")
-        questions = {ACTION: Choice(described, self.question)}
+        ballots = zip(ballot_ids(), orders(list(described.items()), self.votes), strict=False)
+        questions = {name: Choice(dict(order), self.question) for name, order in ballots}
+        questions |= {name: aside.question for name, aside in self.asides.items()}
         return Request(self.facts, questions, model=model, run_id=run_id)
+
+    def option(self, label: str) -> Option[Action] | None:
+        return next((option for option in self.options if option.label == label), None)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run ended, such as finished, stuck, limit or interrupted."""
+    """How a run ended, such as finished, won, lost, tied, stuck, limit or interrupted."""
 
     name: str
     reason: str | None = None
+
+
+STOPPED = Outcome("interrupted", "stopped by the user")
+
+
+class Stopped(Exception):
+    """The user stopped a game before it had anything to log."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +97,7 @@ class Game(Protocol[Action]):
     def progress(self) -> dict[str, Any]:
         """Fields for summary.json."""
 
-    def saves(self) -> Mapping[str, bytes]:
-        """Files, by name, that hold the game as it stands."""
+    def files(self) -> Mapping[str, bytes]:
+        """What holds the game as it stands, by path in the run folder."""
 
     def close(self) -> None: ...

@@ -2,19 +2,24 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from threading import Event
+from datetime import UTC, datetime
+from threading import Event, Thread
 from typing import Any
 
-from tallgrass import Scorer, TallgrassError
+from tallgrass import Info, InputError, Reply, Request, Scorer, TallgrassError
 from tallgrass._install import version
 from tallgrass._system_one import answers_to_json, request_to_json
-from tallgrass_harness.game import ACTION, Decision, Game, Outcome
-from tallgrass_harness.run_folder import DECISIONS, RunFolder
+from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome
+from tallgrass_harness.run_folder import RunFolder
+from tallgrass_harness.stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass_harness.tally import Tally
+from tallgrass_harness.voting import ballots, elect
 
-Line = dict[str, Any]
+# The rule that takes the first option when a game cannot wait for the scorer.
+TIMER = "timer"
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,33 +33,58 @@ class Settings:
 
 
 class Run:
-    """One game, from its first decision to its summary."""
+    """One game: `begin` it, or `replay` and `resume` it; then `play` it."""
 
     def __init__(
-        self,
-        game: Game[Any],
-        scorer: Scorer,
-        settings: Settings,
-        *,
-        name: str,
-        seed: int,
-        scorer_name: str,
-        out: Path,
+        self, game: Game[Any], scorer: Scorer, scorer_name: str, info: Info, settings: Settings
     ) -> None:
         self._game, self._scorer, self._settings = game, scorer, settings
-        self._name, self._seed = name, seed
         self._tally = Tally()
-        self.summary: dict[str, Any] = {}
-        info, identity = scorer.info(), game.identity()
+        self._earlier_seconds = 0.0
+        self.stored: StoredRun | None = None
+        identity = game.identity()
+        self._is_local_player = not info.models
         versions = {"tallgrass": version(), "scorer": info.version, **identity.get("versions", {})}
-        details = {
+        self._setup = {
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "settings": asdict(settings),
             "scorer": scorer_name,
             "models": [asdict(model) for model in info.models],
             **identity,
             "versions": versions,
         }
-        self.folder = RunFolder(out, name, seed, details)
+
+    def begin(self, folder: RunFolder, name: str, seed: int) -> None:
+        self._folder = folder
+        self._details = folder.write_json(RUN, {"game": name, "seed": seed, **self._setup})
+
+    def replay(self, line: Line) -> None:
+        """Take a logged decision again, and check that it does what it did then."""
+        decision = self._game.next()
+        if isinstance(decision, Outcome):
+            raise InputError(f"the game is over by then: {decision.reason or decision.name}")
+        if not decision.option(line["taken"]):
+            raise InputError(f"the game does not offer {line['taken']!r}")
+        if self._is_local_player:
+            # It may draw random numbers, and must go on from where it was.
+            self._scorer.score(decision.request())
+        effect = self._carry_out(decision, line["taken"], line["answers"])
+        for name, value in effect.checks.items():
+            if line.get(name) != value:
+                raise InputError(f"its {name} comes out as {value}, not {line.get(name)}")
+
+    def resume(self, folder: RunFolder, stored: StoredRun) -> None:
+        """Go on with the folder's logs and totals. The game must stand where they end."""
+        for line in stored.decisions():
+            self._tally.add(line)
+        # A killed run has no summary, and all that is known of its time is the scorer's share.
+        scoring = sum(self._tally.latencies_ms) / 1000
+        self._earlier_seconds = stored.summary["wall_seconds"] if stored.summary else scoring
+        entry = {key: self._setup[key] for key in ("started", "settings", "scorer", "models")}
+        entry |= {"versions": self._setup["versions"], "after": self._tally.decisions}
+        resumes = [*stored.details.get("resumes", []), entry]
+        self._folder = folder
+        self._details = folder.reopen(self._tally.decisions, stored.details | {"resumes": resumes})
 
     def play(self, stop: Event, report: Callable[[Line, str], None]) -> None:
         """Play to the end. The summary is written however the run ends."""
@@ -66,34 +96,39 @@ class Run:
             outcome = Outcome("interrupted", str(error))
             raise
         finally:
-            self.summary = self._finish(outcome, time.perf_counter() - started)
+            summary = self._finish(outcome, time.perf_counter() - started)
+            self.stored = StoredRun(self._folder.path, self._details, summary)
 
     def _decide_all(self, stop: Event, report: Callable[[Line, str], None]) -> Outcome:
+        limit = self._settings.max_decisions
         while not isinstance(decision := self._game.next(), Outcome):
-            if self._tally.decisions == self._settings.max_decisions:
+            if limit is not None and self._tally.decisions >= limit:
                 return Outcome("limit")
             if stop.is_set():
-                return Outcome("interrupted", "stopped by the user")
+                return STOPPED
             where = self._game.status()
             report(self._decide(decision), where)
         return decision
 
     def _decide(self, decision: Decision[Any]) -> Line:
-        request = decision.request(self._settings.model_for(decision.kind), self.folder.run_id)
+        request = decision.request(self._settings.model_for(decision.kind), self._folder.run_id)
         asked = time.perf_counter()
-        reply = self._scorer.score(request)
+        reply = self._ask(request, decision.overdue) or Reply("", {})
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
-        taken = reply.choices[ACTION].choice
-        effect = self._game.act(next(o for o in decision.options if o.label == taken))
+        cast = [ballot.probabilities for ballot in ballots(reply.choices)]
+        taken, votes = elect(cast) if cast else (decision.options[0].label, {})
+        answers = answers_to_json(reply)
+        effect = self._carry_out(decision, taken, answers)
         number = self._tally.decisions + 1
         line = {
             "n": number,
             "kind": decision.kind,
             "request": request_to_json(request),
             "model": reply.model,
-            "answers": answers_to_json(reply),
+            "answers": answers,
+            **({"votes": votes} if len(cast) > 1 else {}),
             "taken": taken,
-            "rule": None,
+            "rule": None if cast else TIMER,
             "usage": asdict(reply.usage),
             "latency_ms": latency_ms,
             "result": effect.result,
@@ -101,25 +136,51 @@ class Run:
         }
         # The decision's line goes last: where it stands, so does all that belongs to it.
         for name, record in effect.logs.items():
-            self.folder.append(name, {"n": number, **record})
-        self.folder.append(DECISIONS, line)
-        self._tally.add(decision.kind, reply.usage, latency_ms)
+            self._folder.append(name, {"n": number, **record})
+        self._folder.append(DECISIONS, line)
+        self._tally.add(line)
         return line
 
+    def _ask(self, request: Request, overdue: Callable[[], bool] | None) -> Reply | None:
+        """The reply, or None if it is not there in time."""
+        if overdue is None:
+            return self._scorer.score(request)
+        reply: Future[Reply] = Future()
+
+        def score() -> None:
+            try:
+                reply.set_result(self._scorer.score(request))
+            except Exception as error:
+                reply.set_exception(error)
+
+        Thread(target=score, daemon=True).start()
+        while not wait([reply], _POLL_SECONDS).done:
+            if overdue():
+                return None
+        return reply.result()
+
+    def _carry_out(self, decision: Decision[Any], taken: str, answers: dict[str, Any]) -> Effect:
+        for name, aside in decision.asides.items():
+            if name in answers:
+                aside.keep(answers[name]["choice"])
+        option = decision.option(taken)
+        assert option
+        return self._game.act(option)
+
     def _finish(self, outcome: Outcome, seconds: float) -> dict[str, Any]:
-        for name, content in self._game.saves().items():
-            self.folder.write(f"saves/{name}", content)
+        for name, content in self._game.files().items():
+            self._folder.write(name, content)
         fields = {
-            "game": self._name,
-            "seed": self._seed,
+            "game": self._details["game"],
+            "seed": self._details["seed"],
             "outcome": outcome.name,
             "reason": outcome.reason,
             **self._tally.to_json(),
-            # No rule sets the scorer's first choice aside, and no scorer reports a price.
-            "rule_decisions": 0,
+            # No scorer reports a price.
             "cost_usd": None,
-            "wall_seconds": round(seconds, 3),
+            "wall_seconds": round(self._earlier_seconds + seconds, 3),
+            "resumes": len(self._details.get("resumes", [])),
             "status": self._game.status(),
             **self._game.progress(),
         }
-        return self.folder.write_json("summary.json", fields)
+        return self._folder.write_json(SUMMARY, fields)

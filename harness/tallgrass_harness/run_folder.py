@@ -1,34 +1,55 @@
-"""Writes a run folder. docs/runs.md defines the format, which every later release must open."""
+"""Writes a run folder. Only one process at a time can."""
 
 import json
 import secrets
 import tempfile
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+
+import orjson
+from filelock import FileLock, Timeout
 
 from tallgrass import InputError
-from tallgrass._content import compact
-
-FORMAT_VERSION = 1
-DECISIONS = "decisions.jsonl"
+from tallgrass_harness.stored import DECISIONS, FORMAT_VERSION, RUN, SUMMARY, read_log
 
 
 class RunFolder:
-    def __init__(self, parent: Path, game: str, seed: int, details: Mapping[str, Any]) -> None:
-        now = datetime.now(UTC)
-        self.run_id = f"{game}-{now:%Y%m%d-%H%M%S}-seed{seed}-{secrets.token_hex(2)}"
-        self.path = parent / self.run_id
-        self.path.mkdir(parents=True)
-        started = now.isoformat(timespec="seconds")
-        self.write_json("run.json", {"game": game, "seed": seed, "started": started, **details})
-        (self.path / DECISIONS).touch()
+    def __init__(self, path: Path, run_id: str) -> None:
+        """Take the folder until `close`. The system lets go of it if this process is killed."""
+        self.path, self.run_id = path, run_id
+        self._logs: dict[str, BinaryIO] = {}
+        self._lock = FileLock(path / ".lock", thread_local=False)
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"{path} is being played by another process") from None
+
+    @classmethod
+    def create(cls, parent: Path, game: str, seed: int) -> "RunFolder":
+        run_id = f"{game}-{datetime.now(UTC):%Y%m%d-%H%M%S}-seed{seed}-{secrets.token_hex(4)}"
+        (parent / run_id).mkdir(parents=True)
+        (parent / run_id / DECISIONS).touch()
+        return cls(parent / run_id, run_id)
+
+    def reopen(self, decisions: int, details: Mapping[str, Any]) -> dict[str, Any]:
+        """Drop the summary, and what the logs hold of a decision that a kill cut short."""
+        for log in self.path.glob("*.jsonl"):
+            kept = takewhile(lambda record: record[0].get("n", 0) <= decisions, read_log(log))
+            size = max((end for _, end in kept), default=0)
+            with log.open("r+b") as file:
+                file.truncate(size)
+        (self.path / SUMMARY).unlink(missing_ok=True)
+        return self.write_json(RUN, details)
 
     def append(self, name: str, record: object) -> None:
         """Each line is in the file when this returns, so a kill can cut only the last one."""
-        with (self.path / name).open("ab") as file:
-            file.write(f"{compact(record)}\n".encode())
+        if name not in self._logs:
+            self._logs[name] = (self.path / name).open("ab")
+        self._logs[name].write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+        self._logs[name].flush()
 
     def write_json(self, name: str, fields: Mapping[str, Any]) -> dict[str, Any]:
         document = {"format_version": FORMAT_VERSION, "run_id": self.run_id, **fields}
@@ -42,6 +63,11 @@ class RunFolder:
         partial = target.with_name(f"{target.name}.part")
         partial.write_bytes(content)
         partial.replace(target)
+
+    def close(self) -> None:
+        self._lock.release()
+        for log in self._logs.values():
+            log.close()
 
 
 def check_writable(parent: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tallgrass import Usage
+from tallgrass_harness.stored import Line
 
 
 @dataclass
@@ -13,15 +14,18 @@ class Tally:
     usage: Usage = field(default_factory=Usage)
     kinds: Counter[str] = field(default_factory=Counter)
     latencies_ms: list[float] = field(default_factory=list)
+    rule_decisions: int = 0
 
     @property
     def decisions(self) -> int:
         return len(self.latencies_ms)
 
-    def add(self, kind: str, usage: Usage, latency_ms: float) -> None:
-        self.usage += usage
-        self.kinds[kind] += 1
-        self.latencies_ms.append(latency_ms)
+    def add(self, line: Line) -> None:
+        used = line["usage"]
+        self.usage += Usage(used["billed_tokens"], used["prompt_tokens"], used["computed_tokens"])
+        self.kinds[line["kind"]] += 1
+        self.latencies_ms.append(line["latency_ms"])
+        self.rule_decisions += line["rule"] is not None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -29,6 +33,7 @@ class Tally:
             "decisions_by_kind": dict(self.kinds),
             **asdict(self.usage),
             "latency_ms": {f"p{p}": percentile(self.latencies_ms, p) for p in (50, 90, 99)},
+            "rule_decisions": self.rule_decisions,
         }
 
 

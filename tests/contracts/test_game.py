@@ -7,16 +7,24 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tallgrass._system_one import request_to_json
-from tallgrass_harness.game import ACTION
+from tallgrass_harness.game import Outcome
 from tallgrass_harness.gold.game import Gold
+from tallgrass_harness.showdown.switches import Switches
+from tallgrass_harness.voting import ACTION
 from tests.support.gold import cartridge, needs_cartridge
 from tests.support.runs import Climb
 
 
-@pytest.fixture(params=["climb", pytest.param("gold", marks=needs_cartridge)])
+@pytest.fixture(params=["climb", "showdown", pytest.param("gold", marks=needs_cartridge)])
 def new_game(request):
     with ExitStack() as stack:
-        make = Climb if request.param == "climb" else lambda seed: Gold(cartridge(), seed)
+
+        def battle(seed):
+            arena = request.getfixturevalue("arena")
+            return arena.against_bot("gen8randombattle", "random", Switches(), seed)
+
+        games = {"climb": Climb, "showdown": battle, "gold": lambda seed: Gold(cartridge(), seed)}
+        make = games[request.param]
         yield lambda seed: stack.enter_context(closing(make(seed)))
 
 
@@ -24,6 +32,8 @@ def play(game, count, looks=1):
     source, trace = random.Random(5), []
     for _ in range(count):
         decision = [game.next() for _ in range(looks)][-1]
+        if isinstance(decision, Outcome):
+            break
         effect = game.act(source.choice(decision.options))
         trace.append(json.dumps([request_to_json(decision.request()), vars(effect)]))
     return trace
@@ -52,4 +62,4 @@ def test_what_a_game_says_of_itself_fits_in_a_run_folder(new_game):
     for fields in (game.identity(), game.progress()):
         assert json.loads(json.dumps(fields)) == fields
     assert game.status().isprintable()
-    assert all(isinstance(content, bytes) and content for content in game.saves().values())
+    assert all(isinstance(content, bytes) and content for content in game.files().values())

@@ -6,6 +6,7 @@ import pytest
 
 from tallgrass import AsyncClient, Choice, Client, Limits, Noul, Request, Score
 from tallgrass_harness.players.random import RandomPlayer
+from tallgrass_harness.players.reference import ReferencePlayer
 
 MIXED = Request(
     {"weather": "rain", "team": ["Totodile"]},
@@ -28,10 +29,10 @@ class Awaited:
         return lambda *arguments: self._loop.run_until_complete(method(*arguments))
 
 
-@pytest.fixture(params=["Client", "AsyncClient", "random"])
+@pytest.fixture(params=["Client", "AsyncClient", "random", "reference"])
 def scorer(request):
-    if request.param == "random":
-        made = RandomPlayer(seed=1)
+    if player := {"random": RandomPlayer, "reference": ReferencePlayer}.get(request.param):
+        made = player(seed=1)
     else:
         address = request.getfixturevalue("server").address
         made = Client(address) if request.param == "Client" else Awaited(address)

@@ -1,30 +1,51 @@
 import json
+import threading
 from collections import Counter
-from contextlib import suppress
+from dataclasses import replace
 from threading import Event
 
 import pytest
 
-from tallgrass import Choice, Client, InputError, Request, Unavailable
-from tallgrass_harness.batch import play_batch
-from tallgrass_harness.loop import Run, Settings
+from tallgrass import Choice, ChoiceAnswer, Client, InputError, Reply, Request, Unavailable
+from tallgrass_harness.batch import Batch
+from tallgrass_harness.game import Aside, Decision, Option
+from tallgrass_harness.jobs import new_jobs
+from tallgrass_harness.loop import Settings
 from tallgrass_harness.players.random import RandomPlayer
-from tests.support.runs import Climb, read_json, read_lines
+from tests.support.runs import Climb, play, read_json, read_lines
 
 
-def play(out, game=None, scorer=None, report=lambda line, where: None, stop=None, **settings):
-    scorer = scorer or RandomPlayer(1)
-    options = {"name": "climb", "seed": 1, "scorer_name": "some", "out": out}
-    run = Run(game or Climb(1), scorer, Settings(**settings), **options)
-    with suppress(Unavailable):
-        run.play(stop or Event(), report)
-    folder = run.folder.path
-    return folder, read_lines(folder / "decisions.jsonl"), read_json(folder / "summary.json")
+def batch(out, seeds, jobs=1, as_json=True, game=Climb):
+    games = Batch(jobs, timeout=9)
+    games.play(new_jobs("gold", [game], seeds, "random", Settings(max_decisions=20), out))
+    games.finish(as_json, out)
 
 
-def batch(out, **options):
-    defaults = {"scorer_name": "random", "timeout": 9, "settings": Settings(max_decisions=20)}
-    play_batch("climb", Climb, **defaults | {"jobs": 1, "as_json": True} | options, out=out)
+class Asking(Climb):
+    """Its decisions with some fields changed."""
+
+    def __init__(self, **changes):
+        super().__init__(1)
+        self._changes = changes
+
+    def next(self):
+        return replace(super().next(), **self._changes)
+
+
+class Weighing(RandomPlayer):
+    """A model whose liking for an option is a function of its label and its position."""
+
+    def __init__(self, weight):
+        super().__init__(0)
+        self._weight = weight
+
+    def score(self, request):
+        answers = {}
+        for name, question in request.questions.items():
+            weights = {x: self._weight(x, place) for place, x in enumerate(question.options)}
+            total = sum(weights.values())
+            answers[name] = ChoiceAnswer({x: weight / total for x, weight in weights.items()})
+        return Reply("", answers)
 
 
 def test_a_run_folder_holds_the_whole_run(server, tmp_path):
@@ -118,3 +139,63 @@ def test_the_random_player_takes_every_option_equally_often():
     player, request = RandomPlayer(0), Request("", {"q": Choice(["a", "b", "c"])})
     counts = Counter(player.score(request).choices["q"].choice for _ in range(3000))
     assert [counts[name] for name in "abc"] == pytest.approx([1000] * 3, abs=80)
+
+
+@pytest.mark.parametrize("count", range(1, 14))
+def test_no_option_has_the_same_letter_in_two_ballots(count):
+    options = [Option(str(number), "text", None) for number in range(count)]
+    questions = Decision("battle", {}, "?", options, votes=3).request().questions
+    assert list(questions) == ["action", "action 2", "action 3"][:count]
+    for at_one_letter in zip(*(q.options for q in questions.values()), strict=True):
+        assert len(set(at_one_letter)) == len(questions)
+    assert all(q.options == questions["action"].options for q in questions.values())
+
+
+@pytest.mark.parametrize(("votes", "taken"), [(1, "Climb 1"), (3, "Climb 2")])
+def test_the_vote_cancels_a_liking_for_the_first_letter(tmp_path, votes, taken):
+    def weight(label, place):
+        return (2 if label == "Climb 2" else 1) * (10 if place == 0 else 1)
+
+    _, [line], _ = play(tmp_path, Asking(votes=votes), Weighing(weight), max_decisions=1)
+    assert (line["answers"]["action"]["choice"], line["taken"]) == ("Climb 1", taken)
+
+
+def test_two_votes_beat_one_however_sure_that_is(tmp_path):
+    def weight(label, place):
+        return {"Climb 1": 1000 if place == 0 else 1, "Climb 2": 1, "Climb 3": 1.1}[label]
+
+    _, [line], _ = play(tmp_path, Asking(votes=3), Weighing(weight), max_decisions=1)
+    assert (line["votes"], line["taken"]) == ({"Climb 1": 1, "Climb 3": 2}, "Climb 3")
+
+
+def test_a_game_gets_the_answer_to_its_aside(tmp_path):
+    kept = []
+    game = Asking(asides={"plan": Aside(Choice(["up", "down"]), kept.append)})
+    _, lines, _ = play(tmp_path, game, max_decisions=9)
+    assert kept == [line["answers"]["plan"]["choice"] for line in lines]
+    assert set(kept) == {"up", "down"}
+
+
+def test_a_game_that_cannot_wait_takes_the_first_option_by_a_logged_rule(tmp_path):
+    released = threading.Event()
+
+    class Slow(RandomPlayer):
+        def score(self, request):
+            released.wait()
+            return super().score(request)
+
+    _, lines, summary = play(tmp_path, Asking(overdue=lambda: True), Slow(0), max_decisions=2)
+    released.set()
+    assert [(x["taken"], x["rule"], x["answers"]) for x in lines] == [("Climb 1", "timer", {})] * 2
+    assert summary["rule_decisions"] == 2
+
+
+def test_a_game_that_crashes_costs_only_itself(tmp_path, capsys):
+    class Falling(Climb):
+        def act(self, option):
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        batch(tmp_path, range(3), game=lambda seed: Falling(seed) if seed == 1 else Climb(seed))
+    runs = json.loads(capsys.readouterr().out)["runs"]
+    assert [run["outcome"] for run in runs] == ["limit", "interrupted", "limit"]

@@ -11,9 +11,18 @@ import pytest
 
 import tallgrass
 from scripts.stubs import stale
-from tests.support.processes import ENVIRONMENT, ROOT, assert_refused
+from tests.support.processes import COMMAND, ENVIRONMENT, ROOT, assert_refused
 
-HEAVY = {"numpy", "pyboy", "torch", "transformers", "tritonclient", "tokenizers", "vllm"}
+HEAVY = {
+    "numpy",
+    "poke_env",
+    "pyboy",
+    "torch",
+    "transformers",
+    "tritonclient",
+    "tokenizers",
+    "vllm",
+}
 
 
 def run(*command, **options):
@@ -60,6 +69,9 @@ def test_the_wheel_holds_all_four_packages_and_their_data(wheel):
         "tallgrass_server/triton/model.py",
         "tallgrass_harness/gold/data/english.sym",
         "tallgrass_harness/gold/data/looks.toml",
+        "tallgrass_harness/showdown/estimates/modifiers.toml",
+        "tallgrass_harness/showdown/simulator/bridge.js",
+        "tallgrass_harness/showdown/simulator/package-lock.json",
         "tallgrass_walkthrough/__init__.py",
     } <= set(names)
 
@@ -80,11 +92,19 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
         (["pull", "bobcat-1.1"], "server"),
         (["score", ROOT / "examples/gold-decision.json"], "cpu"),
         (["play", "gold", "--rom", "any"], "gold"),
+        (["play", "showdown"], "showdown"),
+        (["ablate"], "showdown"),
     ],
 )
 def test_a_missing_extra_prints_the_command_that_installs_it(base_install, wheel, arguments, extra):
     result = run(base_install / "tallgrass", *arguments)
     assert_refused(result, f"pip install 'tallgrass[{extra}] @ {wheel.as_uri()}'", status=1)
+
+
+def test_the_base_install_reports_on_runs(base_install, tmp_path):
+    run(COMMAND, "play", "showdown", "--scorer=random", "--out", tmp_path, check=True)
+    assert "95% interval" in run(base_install / "tallgrass", "report", tmp_path).stdout
+    assert_refused(run(base_install / "tallgrass", "resume", tmp_path), "[showdown]", status=1)
 
 
 def test_a_changed_proto_makes_the_stubs_stale(tmp_path):

@@ -1,9 +1,15 @@
-"""A game small enough to test the play loop with, and a reader for run folders."""
+"""A game small enough to test the play loop with, and readers for run folders."""
 
 import json
 import random
+from contextlib import suppress
+from threading import Event
 
+from tallgrass import Unavailable
 from tallgrass_harness.game import Decision, Effect, Option, Outcome
+from tallgrass_harness.jobs import new_jobs
+from tallgrass_harness.loop import Settings
+from tallgrass_harness.players.random import RandomPlayer
 
 
 class Climb:
@@ -32,11 +38,27 @@ class Climb:
     def progress(self):
         return {"height": self.height}
 
-    def saves(self):
-        return {"last": str(self.height).encode()}
+    def files(self):
+        return {"saves/last": str(self.height).encode()}
 
     def close(self):
         pass
+
+
+def play(out, game=None, scorer=None, report=lambda line, where: None, stop=None, **settings):
+    """One game through the loop. Gives its folder, its decisions and its summary."""
+    stop, game = stop or Event(), game or Climb(1)
+    name = type(game).__name__.lower()
+    [job] = new_jobs(name, [lambda seed: game], [1], "random", Settings(**settings), out)
+    with suppress(Unavailable), job.open(scorer or RandomPlayer(1), stop) as run:
+        run.play(stop, report)
+    folder = run.stored.path
+    return folder, read_lines(folder / "decisions.jsonl"), read_json(folder / "summary.json")
+
+
+def lasting(folder):
+    """A run's decisions, less what differs each time."""
+    return [line | {"latency_ms": 0} for line in read_lines(folder / "decisions.jsonl")]
 
 
 def read_json(file):

@@ -14,7 +14,7 @@ ScorerName = Annotated[
         "--scorer",
         envvar="TALLGRASS_SCORER",
         metavar="S",
-        help="grpc://HOST:PORT, grpcs://HOST:PORT, embedded, or the local player random.",
+        help="grpc://HOST:PORT, grpcs://HOST:PORT, embedded, or a local player: random, reference.",
     ),
 ]
 Timeout = Annotated[

@@ -83,8 +83,8 @@ class Gold:
             "ram_hash": self._driver.emulator.ram_hash(),
         }
 
-    def saves(self) -> Mapping[str, bytes]:
-        return {"last.state": self._driver.emulator.save()}
+    def files(self) -> Mapping[str, bytes]:
+        return {"saves/last.state": self._driver.emulator.save()}
 
     def close(self) -> None:
         self._driver.emulator.close()

@@ -14,12 +14,15 @@ class RandomPlayer:
         self._random = random.Random(f"{NAME} {seed}")
 
     def score(self, request: Request) -> Reply:
-        """Equal probabilities would always pick the first option, so each gets a random share."""
         answers = {}
         for name, question in request.questions.items():
-            weights = [1 - self._random.random() for _ in range(question.size)]
+            weights = self.weights(question.size)
             answers[name] = make_answer(question, [w / sum(weights) for w in weights], NAME)
         return Reply(NAME, answers)
+
+    def weights(self, count: int) -> list[float]:
+        """Equal probabilities would always pick the first option, so each gets a random share."""
+        return [1 - self._random.random() for _ in range(count)]
 
     def info(self) -> Info:
         return Info(version(), models=())

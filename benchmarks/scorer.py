@@ -1,45 +1,17 @@
-"""`make bench`: what the client costs to import, and what the scorer's cache saves.
+"""What the client costs to import, and what the scorer's cache saves."""
 
-Each round takes the baseline and the cases in turn, so that a change in the machine's load meets
-all of them.
-"""
-
-import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 
 import torch
 import transformers
 
+from benchmarks.rounds import Case, compare, timed
 from tallgrass import Choice, Client, Request
 from tallgrass._embedded import embedded_scorer
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiler
-
-ROUNDS = 15
-
-# From the number of the round to the seconds taken.
-Case = Callable[[int], float]
-
-
-def compare(cases: dict[str, Case]) -> None:
-    """The first case is the baseline. Round 0 only warms up."""
-    rounds = [[case(number) for case in cases.values()] for number in range(ROUNDS + 1)][1:]
-    for index, name in enumerate(cases):
-        seconds = statistics.median(times[index] for times in rounds)
-        ratio = statistics.median(times[index] / times[0] for times in rounds)
-        print(f"{name:<36}{seconds * 1000:>7,.0f} ms {ratio:>6.2f}")
-
-
-def timed(work: Callable[[int], object]) -> Case:
-    def case(number: int) -> float:
-        started = time.perf_counter()
-        work(number)
-        return time.perf_counter() - started
-
-    return case
 
 
 def importing(statement: str) -> Case:

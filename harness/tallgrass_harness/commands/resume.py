@@ -1,0 +1,106 @@
+"""`tallgrass resume`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event
+from typing import Annotated, Any
+
+import typer
+
+from tallgrass import InputError
+from tallgrass._cli.console import progress
+from tallgrass._cli.options import AsJson, Timeout
+from tallgrass._client import DEFAULT_TIMEOUT
+from tallgrass._content import quote
+from tallgrass._install import require_extra
+from tallgrass_harness.commands import options
+from tallgrass_harness.game import Game
+from tallgrass_harness.stored import StoredRun, find_runs
+
+# From a run.json to its game.
+Maker = Callable[[Mapping[str, Any]], Game[Any]]
+
+
+def resume(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN...", help="A run folder, or a folder whose interrupted runs to go on with."
+        ),
+    ],
+    rom: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", envvar="TALLGRASS_ROM", help="The cartridge, for Gold."),
+    ] = None,
+    scorer: Annotated[
+        str | None, typer.Option(metavar="S", help="By default, the one that the run had.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="By default, the run's.")] = None,
+    battle_model: Annotated[str | None, typer.Option(help="By default, the run's.")] = None,
+    max_decisions: Annotated[
+        int | None, typer.Option(min=1, help="A new limit, counted from the run's start.")
+    ] = None,
+    jobs: options.Jobs = 1,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    login_server: options.LoginServer = options.LOGIN_SERVER,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a run that was stopped, killed or cut off by its limit."""
+    runs = find_runs(folders)
+    games = {_game_of(run) for run in runs}
+    for game in games:
+        require_extra(game, "tallgrass resume")
+    from tallgrass_harness.batch import Batch
+    from tallgrass_harness.jobs import resumed_job
+
+    # A limit is lifted only for a run that is named, or by a new limit.
+    named = {folder.resolve() for folder in folders}
+    waiting = [
+        run
+        for run in runs
+        if run.outcome == "interrupted"
+        or (run.outcome == "limit" and (max_decisions or run.path.resolve() in named))
+    ]
+    if not waiting:
+        progress.print("Nothing to resume: no run there was interrupted")
+    online = any("server" in run.details for run in waiting)
+    batch = Batch(1 if online else jobs, timeout)
+    batch.runs += [run for run in runs if run.path not in {other.path for other in waiting}]
+    given = {"model": model, "battle_model": battle_model, "max_decisions": max_decisions}
+    changes = {name: value for name, value in given.items() if value is not None}
+    with ExitStack() as stack:
+        makers = _makers(waiting, rom, login_server, batch.stop, stack)
+        batch.play([resumed_job(run, makers[_game_of(run)], scorer, changes) for run in waiting])
+    batch.finish(as_json, None)
+
+
+def _game_of(run: StoredRun) -> str:
+    if (game := run.details.get("game")) not in ("gold", "showdown"):
+        raise InputError(f"{run.path} is a run of {quote(game)}, which this release cannot play")
+    return str(game)
+
+
+def _makers(
+    runs: Sequence[StoredRun], rom: Path | None, login_server: str, stop: Event, stack: ExitStack
+) -> dict[str, Maker]:
+    makers: dict[str, Maker] = {}
+    if gold_runs := [run for run in runs if _game_of(run) == "gold"]:
+        from tallgrass_harness.gold.cartridge.load import load_cartridge
+        from tallgrass_harness.gold.game import Gold
+
+        if rom is None:
+            raise InputError(
+                f"{gold_runs[0].path} is a game of Gold; name its cartridge with --rom"
+            )
+        cartridge = load_cartridge(rom)
+        for run in gold_runs:
+            if run.details.get("cartridge_sha1") != cartridge.sha1:
+                raise InputError(f"{run.path} was played on another cartridge than {rom}")
+        makers["gold"] = lambda details: Gold(cartridge, details["seed"])
+    if len(gold_runs) < len(runs):
+        from tallgrass_harness.showdown.arena import Arena
+
+        arena = stack.enter_context(Arena(stop))
+        makers["showdown"] = lambda details: arena.again(details, login_server)
+    return makers

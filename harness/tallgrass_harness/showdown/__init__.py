@@ -1,0 +1,1 @@
+"""Pokémon Showdown battles, on the official simulator or on a server."""

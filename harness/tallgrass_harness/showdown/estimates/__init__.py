@@ -1,0 +1,1 @@
+"""Damage, speed and healing, worked out from what a player can see and look up."""

@@ -1,0 +1,1 @@
+"""Battles against people, on a Showdown server."""

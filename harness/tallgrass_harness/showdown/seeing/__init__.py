@@ -1,0 +1,1 @@
+"""From one side's log and request to what that player knows."""

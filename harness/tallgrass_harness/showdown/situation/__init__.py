@@ -1,0 +1,1 @@
+"""From an observation to the facts and options of a decision."""

@@ -1,0 +1,94 @@
+"""Finds and reads run folders. docs/runs.md defines the format, which every release must open."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tallgrass import InputError
+
+FORMAT_VERSION = 1
+RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
+
+Line = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    path: Path
+    details: dict[str, Any]
+    # None while the run goes on, and after a kill.
+    summary: dict[str, Any] | None
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredRun":
+        summary = _document(path / SUMMARY) if (path / SUMMARY).exists() else None
+        if summary is not None and "outcome" not in summary:
+            raise InputError(f"{path / SUMMARY} is damaged: it has no outcome")
+        return cls(path, _document(path / RUN), summary)
+
+    @property
+    def outcome(self) -> str:
+        return "interrupted" if self.summary is None else str(self.summary["outcome"])
+
+    def decisions(self) -> Iterator[Line]:
+        return (line for line, _ in read_log(self.path / DECISIONS))
+
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        """Around code that reads fields, so that a missing or wrong one names its folder."""
+        try:
+            yield
+        except InputError:
+            raise
+        except KeyError as error:
+            raise InputError(f"{self.path} is damaged: the field {error} is missing") from None
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{self.path} is damaged: a field is wrong ({error})") from None
+
+
+def find_runs(folders: Sequence[Path]) -> list[StoredRun]:
+    """The runs in and below these folders, each once."""
+    found: dict[Path, Path] = {}
+    for folder in folders:
+        if not folder.is_dir():
+            problem = "is a file; name its run folder" if folder.exists() else "does not exist"
+            raise InputError(f"{folder} {problem}")
+        paths = [file.parent for file in sorted(folder.rglob(RUN))]
+        if not paths:
+            raise InputError(f"{folder} holds no run: there is no {RUN} in or below it")
+        found |= {path.resolve(): path for path in paths}
+    return [StoredRun.read(path) for path in found.values()]
+
+
+def read_log(file: Path) -> Iterator[tuple[Line, int]]:
+    """Each record, and the offset of its end. A last line that a kill cut short is none."""
+    with file.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.endswith(b"\n") and line.strip():
+                yield _object(line, f"{file}, line {number},"), lines.tell()
+
+
+def _document(file: Path) -> dict[str, Any]:
+    document = _object(file.read_bytes(), str(file))
+    version = document.get("format_version")
+    if not isinstance(version, int):
+        raise InputError(f"{file} is not from Tallgrass: it has no format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade Tallgrass"
+        )
+    return document
+
+
+def _object(raw: bytes, where: str) -> dict[str, Any]:
+    try:
+        value = json.loads(raw)
+    except ValueError as error:
+        raise InputError(f"{where} is damaged: {error}") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{where} is damaged: it holds no JSON object")
+    return value

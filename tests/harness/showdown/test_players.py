@@ -1,0 +1,82 @@
+"""The reference player and the bots. docs/showdown.md has their figures over 1,000 battles."""
+
+from contextlib import closing
+
+import pytest
+
+from tallgrass import Choice, Request
+from tallgrass_harness.players.random import RandomPlayer
+from tallgrass_harness.players.reference import ReferencePlayer
+from tallgrass_harness.showdown.opponents import Bot
+from tallgrass_harness.showdown.switches import Switches
+from tests.support.battles import RULES, battle, by, facts, mon, play_out, take
+
+
+@pytest.mark.parametrize(
+    ("player", "wins"), [(RandomPlayer, range(3)), (ReferencePlayer, range(26, 41))]
+)
+def test_against_the_heuristic_bot_random_loses_and_reference_wins(arena, player, wins):
+    def outcome(seed):
+        with closing(arena.against_bot(RULES, "heuristic", Switches(), seed)) as game:
+            return play_out(game, by(player(seed)))[1].name
+
+    assert [outcome(seed) for seed in range(40)].count("won") in wins
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [*(f"gen{gen}randombattle" for gen in range(1, 10)), "gen8battlefactory", "gen9bssfactory"],
+)
+def test_each_kind_of_format_plays_to_its_end_with_no_fault(arena, rules):
+    for seed, (player, bot) in enumerate(
+        [(RandomPlayer, "baiter"), (ReferencePlayer, "heuristic")]
+    ):
+        with closing(arena.against_bot(rules, bot, Switches(), seed)) as game:
+            assert play_out(game, by(player(seed)))[1].name in ("won", "lost")
+            assert game.progress()["faults"] == []
+
+
+def test_the_reference_player_answers_the_same_in_every_order_and_from_the_text_alone(arena):
+    game = arena.against_bot(RULES, "heuristic", Switches(), 0)
+    request = game.next().request()
+    answers = ReferencePlayer(0).score(request).choices
+    assert answers["action"].probabilities == pytest.approx(answers["action 3"].probabilities)
+    options = dict(request.questions["action"].options)
+    worst = min(
+        (x for x in options if "KO in" in (options[x] or "")),
+        key=answers["action"].probabilities.get,
+    )
+    assert answers["action"].choice != worst
+    edited = request.state | {"yours now": "HP 100%"}
+    edited["outlook"] = edited["outlook"] | {"speed": "you are faster"}
+    better = Request(edited, {"action": Choice(options | {worst: "deals 300-350%; KO in 1"})})
+    assert ReferencePlayer(1).score(better).choices["action"].choice == worst
+
+
+def test_the_reference_player_answers_a_state_that_only_looks_like_showdowns():
+    request = Request(
+        {"battle": "Showdown", "yours": 3, "outlook": []}, {"action": Choice(["Use X"])}
+    )
+    assert ReferencePlayer(0).score(request).choices["action"].choice == "Use X"
+
+
+def test_the_staller_boosts_and_heals_and_its_team_is_made_for_that(arena):
+    wall = mon("Corviknight", "Brave Bird", "Roost", "Bulk Up")
+    game = battle(arena, [mon("Blissey", "Seismic Toss")], [wall], bot=Bot("staller", 8, 0))
+    used = [
+        str(take(game, "Use Seismic Toss")["events"]).split(":")[0].split("with ")[1]
+        for _ in range(5)
+    ]
+    assert used == ["Bulk Up", "Bulk Up", "Roost", "Bulk Up", "Roost"]
+    game = arena.against_bot(RULES, "staller", Switches(), 0)
+    play_out(game, by(RandomPlayer(0)))
+    assert "|-boost|p2a" in game.files()["battle.log"].decode()
+
+
+def test_the_baiter_switches_to_what_is_immune_to_the_move_that_it_expects(arena):
+    theirs = [mon("Gyarados", "Splash"), mon("Blissey", "Splash"), mon("Garchomp", "Splash")]
+    ours = [mon("Pikachu", "Thunder Shock", level=30)]
+    game = battle(arena, ours, theirs, bot=Bot("baiter", 8, 0))
+    events = take(game, "Use Thunder Shock", "Use Thunder Shock")["events"]
+    assert events[-1] == "Your Pikachu used Thunder Shock: no effect on their Garchomp"
+    assert facts(game)["outlook"]["switches to one immune to your move"] == 1

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from tests.support.processes import assert_refused, tallgrass
+
+ALL = {"feedback": True, "knowledge": True, "votes": 3, "facts": True}
+USAGE = {"billed_tokens": 500_000, "prompt_tokens": 9, "computed_tokens": 7}
+
+
+def write(parent, seed, outcome, *, details=(), **summary):
+    """A battle's folder in format 1. No outcome means no summary."""
+    folder = parent / f"run{len(list(parent.iterdir()))}"
+    folder.mkdir()
+    common = {"format_version": 1, "run_id": folder.name, "game": "showdown", "seed": seed}
+    run = {
+        "settings": {"model": "", "battle_model": "", "max_decisions": None},
+        "scorer": "embedded",
+        "models": [{"name": "bobcat"}],
+        "versions": {"poke-env": "0.16.1"},
+        "format": "gen8randombattle@@@Dynamax Clause",
+        "opponent": "heuristic",
+        "switches": ALL,
+    }
+    (folder / "run.json").write_text(json.dumps(common | run | dict(details)))
+    line = {"kind": "battle", "usage": USAGE, "latency_ms": 1, "rule": None}
+    (folder / "decisions.jsonl").write_text(f'{json.dumps(line)}\n{{"n": 2, "ki')
+    totals = {"outcome": outcome, "decisions": 1, **USAGE, "cost_usd": None, "faults": []}
+    totals |= {"score": 6, "turns": 10, "switch_turns": 2, "back_to_back_switches": 0}
+    if outcome:
+        (folder / "summary.json").write_text(json.dumps(common | totals | summary))
+    return folder
+
+
+def report(*folders):
+    return json.loads(tallgrass("report", "--json", *folders).stdout)
+
+
+def test_each_figure_and_that_only_a_win_counts_as_one(tmp_path):
+    write(tmp_path, 0, "won", score=9, turns=30, switch_turns=6, back_to_back_switches=3)
+    for seed, outcome in enumerate(["lost", "tied", "stuck", "limit", None], 1):
+        write(tmp_path, seed, outcome, faults=["x"] * (outcome == "tied"))
+    [group] = report(tmp_path, tmp_path / "run0")["showdown"]
+    assert (group["games"], group["wins"], group["games_with_faults"]) == (6, 1, 1)
+    assert group["win_interval"] == pytest.approx([0.0301, 0.5635], abs=1e-4)
+    assert (group["score"], group["turns"]) == (7, pytest.approx(50 / 3))
+    assert (group["switch_rate"], group["back_to_back_rate"]) == (10 / 50, 3 / 10)
+    assert (group["billed_tokens"], group["cost_usd"]) == (3_000_000, None)
+    assert group["list_usd"] == pytest.approx(0.126)
+    printed = " ".join(tallgrass("report", tmp_path).stdout.split())
+    assert "all 6 16.7% 3.0% to 56.4% 7.00 16.7 20.0% 30.0%" in printed
+    assert "paper: GPT-4 + vote 64.0% 6.63 16.0% 2.0%" in printed
+    assert "all 500,000 7 no price $0.02100" in printed
+    assert "1 counted as not won: stuck" in printed
+
+
+def test_other_settings_and_versions_are_kept_apart_and_compared_seed_by_seed(tmp_path):
+    for seed in range(10):
+        write(tmp_path, seed, "won")
+        plain = {"switches": ALL | {"facts": False}}
+        write(tmp_path, seed + 2, "won" if seed % 2 else "lost", details=plain)
+    write(tmp_path, 0, "won", details={"versions": {"poke-env": "0.9"}})
+    write(tmp_path, 0, "won", details={"opponent": "random"})
+    without, everything, older, easier = report(tmp_path)["showdown"]
+    assert [group["games"] for group in (without, everything, older, easier)] == [10, 10, 1, 1]
+    assert (without["against_all"]["pairs"], without["against_all"]["difference"]) == (8, -0.5)
+    assert (without["paper"]["win_rate"], everything["paper"]) == (0.64, None)
+
+
+def test_a_seed_played_twice_is_pointed_out(tmp_path):
+    write(tmp_path, 0, "won")
+    write(tmp_path, 0, "won")
+    assert "1 repeat a seed" in tallgrass("report", tmp_path).stdout
+
+
+def test_a_gold_run_as_the_first_release_wrote_it_is_read(tmp_path):
+    folder = write(tmp_path, 0, "limit", details={"game": "gold"})
+    run = json.loads((folder / "run.json").read_text())
+    kept = {k: v for k, v in run.items() if k not in ("format", "opponent", "switches")}
+    (folder / "run.json").write_text(json.dumps(kept))
+    summary = {"format_version": 1, "outcome": "limit", "decisions": 30, "badges": 2, **USAGE}
+    (folder / "summary.json").write_text(json.dumps(summary))
+    [group] = report(tmp_path)["gold"]
+    assert (group["outcomes"], group["median_badges"], group["decisions"]) == ({"limit": 1}, 2, 30)
+    assert "bobcat in Gold" in tallgrass("report", tmp_path).stdout
+
+
+def test_a_damaged_run_is_named(tmp_path):
+    folder = write(tmp_path, 0, "won", turns="many")
+    assert_refused(tallgrass("report", tmp_path), str(folder), "damaged")

@@ -1,0 +1,149 @@
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from tallgrass_harness.run_folder import RunFolder
+from tests.support.battles import play_showdown
+from tests.support.gold import ROM, needs_cartridge
+from tests.support.processes import COMMAND, ENVIRONMENT, assert_refused, tallgrass, wait_until
+from tests.support.runs import lasting, read_json, read_lines
+
+TIMES = {"run_id", "latency_ms", "wall_seconds", "resumes"}
+
+
+def resume(*arguments):
+    result = tallgrass("resume", "--json", *arguments)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["runs"]
+
+
+def same_game(one, other):
+    summaries = [read_json(folder / "summary.json") for folder in (one, other)]
+    first, second = ({k: v for k, v in summary.items() if k not in TIMES} for summary in summaries)
+    return first == second and lasting(one) == lasting(other)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*.*")}
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    out = tmp_path_factory.mktemp("whole")
+    runs = play_showdown(out, "--scorer=random", "--games=8", "--jobs=4")["runs"]
+    return [out / run["run_id"] for run in runs]
+
+
+@pytest.fixture
+def killed(whole, tmp_path):
+    """As a kill in the middle of the eleventh line leaves it."""
+    folder = shutil.copytree(whole[0], tmp_path / "moved")
+    lines = (folder / "decisions.jsonl").read_bytes().splitlines(keepends=True)
+    (folder / "decisions.jsonl").write_bytes(b"".join(lines[:10]) + lines[10][:99])
+    for name in ("summary.json", "battle.log", "replay.html"):
+        (folder / name).unlink()
+    return folder
+
+
+def test_a_killed_run_ends_as_one_left_alone(whole, killed):
+    [summary] = resume(killed)
+    assert same_game(killed, whole[0])
+    assert contents(killed)["battle.log"] == contents(whole[0])["battle.log"]
+    assert (summary["run_id"], summary["resumes"]) == (whole[0].name, 1)
+    assert read_json(killed / "run.json")["resumes"][0]["after"] == 10
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_batch_that_is_stopped_is_resumed_by_its_folder(whole, tmp_path, ending):
+    command = [COMMAND, "play", "showdown", "--scorer=random", "--games=8", "--jobs=8"]
+    with subprocess.Popen([*command, f"--out={tmp_path}"], env=ENVIRONMENT) as game:
+        wait_until(lambda: sum(bool(f.stat().st_size) for f in tmp_path.glob("*/*.jsonl")) == 8)
+        game.send_signal(ending)
+    runs = resume(tmp_path, "--jobs=3")
+    assert sorted(run["seed"] for run in runs) == list(range(8))
+    assert any(run["resumes"] for run in runs)
+    assert all(same_game(tmp_path / run["run_id"], whole[run["seed"]]) for run in runs)
+
+
+def test_a_limit_holds_until_it_is_reached_and_is_then_lifted_for_a_named_run(whole, tmp_path):
+    [run] = play_showdown(tmp_path, "--scorer=random", "--max-decisions=4")["runs"]
+    folder = tmp_path / run["run_id"]
+    assert resume(tmp_path) == [run]
+    assert resume(folder, "--max-decisions=9")[0]["decisions"] == 9
+    (folder / "summary.json").unlink()
+    assert resume(folder)[0]["decisions"] == 9
+    assert resume(folder)[0]["resumes"] == 3
+    assert same_game(folder, whole[0])
+    before = contents(folder)
+    assert "Nothing to resume" in tallgrass("resume", folder).stderr
+    assert contents(folder) == before
+
+
+def test_another_scorer_can_take_over_and_the_report_says_so(killed, server):
+    resume(killed, "--scorer", server.address, "--model=gemma-sliding", "--max-decisions=11")
+    assert [line["model"] for line in lasting(killed)] == ["random"] * 10 + ["gemma-sliding"]
+    printed = tallgrass("report", killed).stdout
+    assert "random (no model), then gemma-sliding against" in printed
+    assert "1 resumed" in printed
+
+
+def edit(file, old, new):
+    text = file.read_text("utf-8")
+    assert old in text
+    file.write_text(text.replace(old, new, 1), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "phrase"),
+    [
+        ("run.json", '"seed": 0', '"seed": 1', "does not replay: at decision 1"),
+        ("run.json", '"heuristic"', '"max-power"', "log_hash comes out as"),
+        ("run.json", '"format_version": 1', '"format_version": 2', "upgrade Tallgrass"),
+        ("run.json", '"switches"', '"witches"', "'switches' is missing"),
+        ("run.json", '"showdown"', '"chess"', "cannot play"),
+        ("run.json", "{", "", "damaged"),
+        ("decisions.jsonl", '{"n":3', '"n":3', "line 3, is damaged"),
+    ],
+)
+def test_a_run_that_cannot_be_resumed_is_refused_and_left_as_it_was(killed, name, old, new, phrase):
+    edit(killed / name, old, new)
+    before = contents(killed)
+    result = tallgrass("resume", killed)
+    assert_refused(result, phrase)
+    assert result.stderr.count("damaged") <= 1
+    assert contents(killed) == before
+
+
+def test_a_run_that_is_being_played_is_refused(killed):
+    held = RunFolder(killed, "held")
+    assert_refused(tallgrass("resume", killed), "being played by another process")
+    held.close()
+
+
+def test_what_is_no_run_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    for name, phrase in ((".", "holds no run"), ("file", "is a file"), ("gone", "does not exist")):
+        assert_refused(tallgrass("resume", tmp_path / name), phrase)
+
+
+@needs_cartridge
+def test_gold_killed_three_times_ends_as_one_left_alone(tmp_path):
+    command = ["play", "gold", "--rom", ROM, "--scorer=random", "--max-decisions=150"]
+    tallgrass(*command, "--out", tmp_path / "alone")
+    command = [COMMAND, *command, f"--out={tmp_path / 'killed'}"]
+    for decisions in (20, 60, 100):
+        with subprocess.Popen(command, env=ENVIRONMENT) as game:
+            log = wait_until(lambda: next(tmp_path.glob("killed/*/decisions.jsonl"), None))
+            wait_until(lambda: log.read_bytes().count(b"\n") >= decisions)  # noqa: B023
+            game.kill()
+        command = [COMMAND, "resume", log.parent, "--rom", ROM]
+    with log.with_name("buttons.jsonl").open("a") as buttons:
+        buttons.write('{"n":9999,"changes":[]}\n{"n":')
+    assert_refused(tallgrass("resume", log.parent), "--rom")
+    resume(log.parent, "--rom", ROM)
+    [alone] = (tmp_path / "alone").iterdir()
+    assert same_game(log.parent, alone)
+    assert read_lines(log.with_name("buttons.jsonl")) == read_lines(alone / "buttons.jsonl")
