@@ -6,7 +6,7 @@ SIDE := .venv/side
 ROM ?= $(TALLGRASS_ROM)
 export ROM
 
-.PHONY: play test lint bench stubs lock
+.PHONY: play test lint bench drills stubs lock
 
 # With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
 play: .venv/.play
@@ -18,7 +18,7 @@ else
 endif
 
 test: lint $(SIDE)/numpy-1.26.4
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev $(SIDE)/vllm-0.31.0
 	$(BIN)/ruff check .
@@ -31,6 +31,11 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 bench: .venv/.play
 	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.showdown
+
+# About 20 minutes. `make test` runs tests/drills at a small size.
+drills: .venv/.dev
+	$(BIN)/pytest tests/drills --full-size --capture no --timeout 1200
+	$(BIN)/python -m benchmarks.overload
 
 stubs: .venv/.dev
 	$(BIN)/python scripts/stubs.py

@@ -12,6 +12,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
+def full_size(request):
+    return request.config.getoption("--full-size")
+
+
+@pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
 

@@ -2,10 +2,12 @@
 
 from tallgrass._client import AsyncClient, Client
 from tallgrass._errors import (
+    AccessDenied,
     BadReply,
     DeadlineExceeded,
     InputError,
     InvalidRequest,
+    Overloaded,
     ScorerError,
     TallgrassError,
     Unavailable,
@@ -17,6 +19,7 @@ from tallgrass._request import Choice, Noul, Request, Score
 from tallgrass._scorer import Scorer
 
 __all__ = [
+    "AccessDenied",
     "AsyncClient",
     "BadReply",
     "Choice",
@@ -30,6 +33,7 @@ __all__ = [
     "ModelInfo",
     "Noul",
     "NoulAnswer",
+    "Overloaded",
     "Reply",
     "Request",
     "Score",

@@ -1,5 +1,6 @@
 """A scorer's address."""
 
+import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -7,6 +8,14 @@ from tallgrass._content import quote
 from tallgrass._errors import InputError
 
 DEFAULT_PORT = 7070
+DEFAULT_HTTP_PORT = 7071
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -36,14 +45,17 @@ class Address:
         return cls(url.hostname, port, tls=url.scheme == "grpcs")
 
     @property
+    def is_loopback(self) -> bool:
+        return is_loopback(self.host)
+
+    @property
     def target(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     def channel_options(self) -> list[tuple[str, int]]:
-        loopback = self.host in ("localhost", "127.0.0.1", "::1")
         return [
             # gRPC would send even loopback calls to the proxy in $http_proxy.
-            ("grpc.enable_http_proxy", int(not loopback)),
+            ("grpc.enable_http_proxy", int(not self.is_loopback)),
             # Despite its name, the time allowed for one attempt to connect (20 s by default).
             ("grpc.min_reconnect_backoff_ms", 5_000),
             # Find a scorer that has come back within a second, not gRPC's two minutes.

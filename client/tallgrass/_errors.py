@@ -24,6 +24,21 @@ class ScorerError(TallgrassError):
 class Unavailable(ScorerError):
     """The scorer is away, still loading or overloaded. A later try can succeed."""
 
+    # False if nothing answered at all, which a wrong address would also explain.
+    _reached = True
+
+
+class Overloaded(Unavailable):
+    """The scorer's queue is full, or the key is over its rate. It asks for a pause, in seconds."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class AccessDenied(ScorerError, InputError):
+    """The scorer refuses the API key, or its certificate is not trusted."""
+
 
 class DeadlineExceeded(ScorerError):
     """The scorer did not answer in time."""

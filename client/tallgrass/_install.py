@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 from tallgrass._errors import TallgrassError
 
 _SERVER = (
-    "filelock grpc_health grpc_reflection huggingface_hub jinja2 numpy platformdirs "
+    "aiohttp filelock grpc_health grpc_reflection huggingface_hub jinja2 numpy platformdirs "
     "prometheus_client psutil tokenizers tritonclient"
 )
 _MODULES = {

@@ -1,56 +1,42 @@
-"""gRPC statuses to and from the exception tree."""
+"""The exception tree to and from gRPC's and HTTP's statuses, for both ends of a call."""
 
-import re
+from typing import NamedTuple
 
 from grpc import StatusCode
 
-from tallgrass._address import Address
 from tallgrass._errors import (
+    AccessDenied,
     DeadlineExceeded,
     InvalidRequest,
-    ScorerError,
+    Overloaded,
     TallgrassError,
     Unavailable,
     UnknownModel,
 )
 
-_ERRORS: dict[StatusCode, type[TallgrassError]] = {
-    StatusCode.INVALID_ARGUMENT: InvalidRequest,
-    StatusCode.NOT_FOUND: UnknownModel,
-    StatusCode.UNAVAILABLE: Unavailable,
-    StatusCode.DEADLINE_EXCEEDED: DeadlineExceeded,
-}
-
-_NO_CONNECTION = re.compile(r"failed to connect|resolv|DNS", re.IGNORECASE)
-_CAUSES = {
-    "refused": "connection refused",
-    "resolv|dns": "the host name is unknown",
-    "timed out|timeout": "the connection timed out",
-    "ssl|tls|certificate": "the TLS handshake failed",
-}
+# In gRPC's trailers and HTTP's headers alike.
+RETRY_AFTER_MS = "retry-after-ms"
+RUN_ID_HEADER = "Tallgrass-Run-Id"
 
 
-def status_of(error: Exception) -> StatusCode:
-    codes = (code for code, kind in _ERRORS.items() if isinstance(error, kind))
-    return next(codes, StatusCode.INTERNAL)
+class Status(NamedTuple):
+    error: type[TallgrassError]
+    grpc: StatusCode
+    # Our server gives the first, and other System One servers give the rest too.
+    http: tuple[int, ...]
 
 
-def error_of(code: StatusCode, details: str, address: Address, timeout: float) -> TallgrassError:
-    if code is StatusCode.UNAVAILABLE and _NO_CONNECTION.search(details):
-        causes = (text for words, text in _CAUSES.items() if re.search(words, details.lower()))
-        cause = next(causes, "no gRPC server answers there")
-        return Unavailable(
-            f"no scorer at {address} ({cause}); check the address, or start `tallgrass serve`"
-        )
-    if code is StatusCode.DEADLINE_EXCEEDED:
-        return DeadlineExceeded(
-            f"the scorer at {address} did not answer within {timeout:g} s; raise the timeout"
-        )
-    if code is StatusCode.RESOURCE_EXHAUSTED:
-        # gRPC has one status for a message that is too large and for a server that is too busy.
-        return (InvalidRequest if "larger than max" in details else Unavailable)(details)
-    if code is StatusCode.UNIMPLEMENTED:
-        return ScorerError(f"the gRPC server at {address} is not a Tallgrass scorer")
-    if code in _ERRORS:
-        return _ERRORS[code](details)
-    return ScorerError(f"the scorer at {address} failed with {code.name}: {details}")
+# A subclass stands before its base.
+STATUSES = (
+    Status(AccessDenied, StatusCode.UNAUTHENTICATED, (401, 403)),
+    Status(InvalidRequest, StatusCode.INVALID_ARGUMENT, (422, 400, 413, 415)),
+    Status(UnknownModel, StatusCode.NOT_FOUND, (404,)),
+    Status(Overloaded, StatusCode.RESOURCE_EXHAUSTED, (529, 429)),
+    Status(Unavailable, StatusCode.UNAVAILABLE, (503, 502)),
+    Status(DeadlineExceeded, StatusCode.DEADLINE_EXCEEDED, (504, 408)),
+)
+_INTERNAL = Status(TallgrassError, StatusCode.INTERNAL, (500,))
+
+
+def status_of(error: BaseException) -> Status:
+    return next((status for status in STATUSES if isinstance(error, status.error)), _INTERNAL)

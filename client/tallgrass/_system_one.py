@@ -1,16 +1,28 @@
-"""System One JSON, the form in which requests and answers stand in files."""
+"""System One JSON, the form of requests and answers in files and over HTTP."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from dataclasses import fields as fields_of
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallgrass._content import quote
-from tallgrass._errors import InvalidRequest
-from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply
+from tallgrass._errors import BadReply, InvalidRequest
+from tallgrass._info import Info, Limits, ModelInfo
+from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage, make_answer
 from tallgrass._request import Choice, Noul, Question, Request, Score, in_question
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
-def request_from_json(document: object) -> Request:
+_Record = TypeVar("_Record", bound="DataclassInstance")
+
+# Some servers round each probability, to as few as two places.
+_ROUNDING = 0.005
+_MOST_ROUNDING = 0.1
+
+
+def request_from_json(document: object, run_id: str = "") -> Request:
     fields = _fields(document, "a request", ("model", "state", "questions"))
     if not isinstance(fields["questions"], dict):
         raise InvalidRequest('"questions" must be an object of ids to questions')
@@ -19,7 +31,7 @@ def request_from_json(document: object) -> Request:
         with in_question(name):
             questions[name] = _question_from_json(question)
     model = "" if fields["model"] is None else fields["model"]
-    return Request(fields["state"], questions, model=model)
+    return Request(fields["state"], questions, model=model, run_id=run_id)
 
 
 def _question_from_json(document: object) -> Question:
@@ -111,3 +123,76 @@ def _answer_to_json(answer: Answer) -> dict[str, Any]:
 
 def _by_level(values: tuple[object, ...]) -> Mapping[str, object]:
     return {str(level): value for level, value in enumerate(values)}
+
+
+def reply_from_json(document: Any, request: Request) -> Reply:
+    """Read any System One server's reply, checking it against the request."""
+    if not isinstance(document, dict) or not isinstance(document.get("answers"), dict):
+        raise BadReply(f"the reply holds no answers: {quote(document)}")
+    model, answers = str(document.get("model") or request.model), {}
+    for name, question in request.questions.items():
+        if not isinstance(answer := document["answers"].get(name), dict):
+            raise BadReply(f"the scorer sent no answer to question {quote(name)}")
+        try:
+            by = str(answer.get("model") or model)
+            answers[name] = make_answer(question, _probabilities(answer, question), by)
+        except BadReply as error:
+            raise BadReply(f"the answer to question {quote(name)} is wrong: {error}") from None
+    if len(document["answers"]) != len(answers):
+        raise BadReply(f"{len(document['answers'])} answers came back for {len(answers)} questions")
+    usage = document.get("usage")
+    if isinstance(usage, dict):
+        usage = {"billed_tokens": usage.get("input_tokens"), **usage}
+    return Reply(model, answers, _record(Usage(), usage), _record(Timing(), document.get("timing")))
+
+
+def _probabilities(answer: dict[str, Any], question: Question) -> list[float]:
+    if answer.get("type") != question.type:
+        raise BadReply(f"it is no {question.type}")
+    if isinstance(question, Noul):
+        return [1 - _number(answer.get("noul")), _number(answer.get("noul"))]
+    levels = map(str, range(question.size))
+    names = list(question.options if isinstance(question, Choice) else levels)
+    given = answer.get("probabilities")
+    if not isinstance(given, dict) or given.keys() != set(names):
+        raise BadReply("its options are not the ones that were offered")
+    values = [_number(given[name]) for name in names]
+    total = math.fsum(values)
+    is_rounded = 1e-9 < abs(total - 1) <= min(_ROUNDING * len(values), _MOST_ROUNDING) + 1e-9
+    return [value / total for value in values] if is_rounded else values
+
+
+def _number(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise BadReply(f"{quote(value)} came back as a probability")
+    return float(value)
+
+
+def info_to_json(info: Info, loaded: str) -> dict[str, Any]:
+    """System One's list of models, with the rest of what we know beside its fields."""
+    models = [asdict(model) | {"release_date": loaded} for model in info.models]
+    return asdict(info) | {"models": models}
+
+
+def info_from_json(document: Any) -> Info:
+    listed = document.get("models") if isinstance(document, dict) else None
+    if not isinstance(listed, list):
+        raise BadReply(f"the reply holds no list of models: {quote(document)}")
+    limits = _record(Limits(), document.get("limits"))
+    unknown = ModelInfo("", "", "", "", limits.max_options, limits.max_prompt_tokens)
+    # A scorer with no models would be taken for a local player.
+    models = tuple(_record(unknown, model) for model in listed) or (unknown,)
+    return Info(str(document.get("version", "unknown")), models, limits)
+
+
+def _record(default: _Record, given: object) -> _Record:
+    """A flat dataclass, with those of its fields that a server has given in a usable form."""
+
+    def usable(name: str) -> object:
+        usual = getattr(default, name)
+        value = given.get(name) if isinstance(given, dict) else None
+        kinds = (int, float) if isinstance(usual, float) else type(usual)
+        is_sound = isinstance(value, kinds) and (isinstance(value, str) or 0 <= value < 2**53)
+        return value if is_sound else usual
+
+    return type(default)(**{field.name: usable(field.name) for field in fields_of(default)})

@@ -9,21 +9,22 @@ from threading import Event
 
 import typer
 
-from tallgrass import InputError, TallgrassError
+from tallgrass import TallgrassError
 from tallgrass._cli.console import print_json, progress
 from tallgrass._open import ScorerForSeed, open_scorer
-from tallgrass_harness.display import Progress, print_results
+from tallgrass._stored import BadRun, StoredRun
+from tallgrass_harness.display import Progress, print_results, suggest_resume
 from tallgrass_harness.game import Stopped
 from tallgrass_harness.jobs import Job
+from tallgrass_harness.patience import Patience, PatientScorer
 from tallgrass_harness.report.figures import make_report
-from tallgrass_harness.stored import StoredRun
 
 _INTERRUPTED = 130
 
 
 class Batch:
-    def __init__(self, at_once: int, timeout: float) -> None:
-        self._at_once, self._timeout = at_once, timeout
+    def __init__(self, at_once: int, timeout: float, wait: float | None = None) -> None:
+        self._at_once, self._timeout, self._wait = at_once, timeout, wait
         self.stop = Event()
         self.runs: list[StoredRun] = []
         self._played: dict[int, StoredRun] = {}
@@ -41,8 +42,9 @@ class Batch:
                 ThreadPoolExecutor(self._at_once) as pool,
             ):
                 games: list[Future[None]] = []
+                play = partial(self._play, scorer_for, Patience(self._wait, self.stop), display)
                 try:
-                    games += (pool.submit(self._play, *x, scorer_for, display) for x in own.items())
+                    games += (pool.submit(play, index, job) for index, job in own.items())
                     wait(games)
                 except KeyboardInterrupt:
                     self.stop.set()
@@ -59,6 +61,7 @@ class Batch:
             print_json({"runs": summaries, **where, "report": make_report(self.runs)})
         elif not as_json:
             print_results(self.runs, out)
+        suggest_resume(self.runs)
         if self._errors:
             *others, last = {str(error): error for error in self._errors}.values()
             for error in others:
@@ -69,13 +72,14 @@ class Batch:
         if any(run.outcome == "stuck" for run in self._played.values()):
             raise typer.Exit(1)
 
-    def _play(self, index: int, job: Job, scorer_for: ScorerForSeed, display: Progress) -> None:
+    def _play(
+        self, scorer_for: ScorerForSeed, patience: Patience, display: Progress, index: int, job: Job
+    ) -> None:
         if self.stop.is_set() or self._hopeless:
             return
-        began = False
         try:
-            with suppress(Stopped), job.open(scorer_for(job.seed), self.stop) as run:
-                began = True
+            scorer = PatientScorer(scorer_for(job.seed), patience)
+            with suppress(Stopped), job.open(scorer, self.stop) as run:
                 try:
                     run.play(self.stop, partial(display.show, job.seed))
                 finally:
@@ -84,6 +88,6 @@ class Batch:
                         display.ended(run.stored)
         except Exception as error:
             self._errors.append(error)
-            # A scorer or a disk that fails one game would fail the rest. A bad folder would not.
-            bad_folder = isinstance(error, InputError) and not began
-            self._hopeless |= isinstance(error, TallgrassError | OSError) and not bad_folder
+            # A scorer or a disk that fails one game would fail the rest.
+            if isinstance(error, TallgrassError | OSError) and not isinstance(error, BadRun):
+                self._hopeless = True

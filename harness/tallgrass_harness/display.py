@@ -11,9 +11,9 @@ from threading import Lock
 from typing import Any
 
 from tallgrass._cli.console import printable, progress, results
+from tallgrass._stored import Line, StoredRun
 from tallgrass_harness.report.figures import make_report
 from tallgrass_harness.report.tables import print_report
-from tallgrass_harness.stored import Line, StoredRun
 from tallgrass_harness.voting import ballots
 
 # A local player makes more decisions, and ends more battles, than anyone could read.
@@ -72,6 +72,9 @@ def print_results(runs: Sequence[StoredRun], out: Path | None) -> None:
         print_report(make_report(battles))
         if out:
             results.print(f"\nThe run folders are in {out}")
+
+
+def suggest_resume(runs: Sequence[StoredRun]) -> None:
     if waiting := [run for run in runs if run.outcome == "interrupted"]:
         folder = waiting[0].path if len(waiting) == 1 else waiting[0].path.parent
         progress.print(f"To go on: tallgrass resume {shlex.quote(str(folder))}")
@@ -111,6 +114,8 @@ def _print_summary(run: StoredRun, summary: dict[str, Any]) -> None:
             f"{summary['billed_tokens']:,} billed, {summary['computed_tokens']:,} computed "
             f"({cached:.0%} of {summary['prompt_tokens']:,} prompt tokens came from the cache)"
         )
+    elif summary["billed_tokens"]:
+        rows["tokens"] = f"{summary['billed_tokens']:,} billed"
     elif summary["decisions"] and not run.details["models"]:
         rows["tokens"] = "none: a local player is no model"
     if summary["decisions"]:

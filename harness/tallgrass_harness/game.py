@@ -65,7 +65,7 @@ STOPPED = Outcome("interrupted", "stopped by the user")
 
 
 class Stopped(Exception):
-    """The user stopped a game before it had anything to log."""
+    """The user stopped a game while it was waiting."""
 
 
 @dataclass(frozen=True)

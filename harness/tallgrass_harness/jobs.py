@@ -11,10 +11,10 @@ from typing import Any
 
 from tallgrass import InputError, Scorer
 from tallgrass._cli.console import progress
+from tallgrass._stored import BadRun, StoredRun
 from tallgrass_harness.game import Game, Stopped
 from tallgrass_harness.loop import Run, Settings
 from tallgrass_harness.run_folder import RunFolder, check_writable
-from tallgrass_harness.stored import StoredRun
 
 _SECONDS_BETWEEN_LINES = 3
 
@@ -100,7 +100,7 @@ def _replay(run: Run, stored: StoredRun, stop: Event) -> None:
             run.replay(line)
         except InputError as error:
             versions = ", ".join(f"{k} {v}" for k, v in stored.details["versions"].items())
-            raise InputError(
+            raise BadRun(
                 f"{stored.path} does not replay: at decision {number}, {error}. It is left as it "
                 f"was. It was played with {versions}"
             ) from None

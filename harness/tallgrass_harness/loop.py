@@ -10,10 +10,10 @@ from typing import Any
 
 from tallgrass import Info, InputError, Reply, Request, Scorer, TallgrassError
 from tallgrass._install import version
+from tallgrass._stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass._system_one import answers_to_json, request_to_json
-from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome
+from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
 from tallgrass_harness.run_folder import RunFolder
-from tallgrass_harness.stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass_harness.tally import Tally
 from tallgrass_harness.voting import ballots, elect
 
@@ -92,6 +92,8 @@ class Run:
         outcome = Outcome("interrupted", "the harness failed")
         try:
             outcome = self._decide_all(stop, report)
+        except Stopped:
+            outcome = STOPPED
         except TallgrassError as error:
             outcome = Outcome("interrupted", str(error))
             raise

@@ -13,7 +13,7 @@ import orjson
 from filelock import FileLock, Timeout
 
 from tallgrass import InputError
-from tallgrass_harness.stored import DECISIONS, FORMAT_VERSION, RUN, SUMMARY, read_log
+from tallgrass._stored import DECISIONS, FORMAT_VERSION, RUN, SUMMARY, BadRun, read_log
 
 
 class RunFolder:
@@ -25,7 +25,7 @@ class RunFolder:
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise InputError(f"{path} is being played by another process") from None
+            raise BadRun(f"{path} is being played by another process") from None
 
     @classmethod
     def create(cls, parent: Path, game: str, seed: int) -> "RunFolder":

@@ -1,12 +1,12 @@
 """A run's totals, as they stand in summary.json."""
 
-import math
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tallgrass import Usage
-from tallgrass_harness.stored import Line
+from tallgrass._percentiles import percentiles
+from tallgrass._stored import Line
 
 
 @dataclass
@@ -32,15 +32,6 @@ class Tally:
             "decisions": self.decisions,
             "decisions_by_kind": dict(self.kinds),
             **asdict(self.usage),
-            "latency_ms": {f"p{p}": percentile(self.latencies_ms, p) for p in (50, 90, 99)},
+            "latency_ms": percentiles(self.latencies_ms),
             "rule_decisions": self.rule_decisions,
         }
-
-
-def percentile(values: list[float], percent: int) -> float | None:
-    """By nearest rank, so that it is always a value that was measured.
-
-    >>> percentile([4, 1, 3, 2], 50), percentile([4, 1, 3, 2], 99), percentile([], 50)
-    (2, 4, None)
-    """
-    return sorted(values)[math.ceil(len(values) * percent / 100) - 1] if values else None

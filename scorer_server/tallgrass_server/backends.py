@@ -2,13 +2,13 @@
 
 import asyncio
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from tallgrass._address import Address
-from tallgrass._errors import ScorerError, TallgrassError
+from tallgrass._errors import ScorerError, TallgrassError, Unavailable
 from tallgrass_server.engines.contract import Engine
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.triton.engine import TritonEngine
@@ -16,38 +16,49 @@ from tallgrass_server.triton.process import TritonProcess
 from tallgrass_server.triton.repository import write_model
 
 Settings = Mapping[str, EngineSettings]
+_Result = TypeVar("_Result")
+
+_BEAT_SECONDS = 1
+# How long a model may leave a heartbeat unanswered. In another's Triton silence is the only sign
+# of a death. In ours it is a sign of a hang, and a needless restart would cost minutes.
+_SILENCE_OF_THE_DEAD = 3
+_SILENCE_OF_THE_HUNG = 30
 
 
 class Backend(Protocol):
     description: str
+    # Failed starts in a row after which the server gives up, if it ever does.
+    most_restarts: int | None
 
     async def start(self, models: Settings) -> Mapping[str, Engine]:
         """Give a checked engine for each name."""
 
-    async def wait_for_fault(self) -> str:
+    async def wait_for_fault(self, silence: float | None = None) -> str:
         """Return, with the cause, when only a stop and a start can help."""
 
     async def stop(self) -> None:
         """Undo start, even one that failed half way."""
 
 
-class _Unwatched:
-    """The part that backends with no process of their own share."""
+async def unless(fault: Awaitable[str], work: Awaitable[_Result]) -> _Result:
+    """A request to a model whose process has died would wait for ever."""
+    watching, working = asyncio.ensure_future(fault), asyncio.ensure_future(work)
+    try:
+        await asyncio.wait([watching, working], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise Unavailable(watching.result())
+        return working.result()
+    finally:
+        watching.cancel()
+        working.cancel()
+
+
+class InProcess:
+    description = "in this process"
+    most_restarts: int | None = None
 
     def __init__(self) -> None:
         self._engines: dict[str, Engine] = {}
-
-    async def wait_for_fault(self) -> str:
-        never: asyncio.Future[str] = asyncio.Future()
-        return await never
-
-    async def stop(self) -> None:
-        while self._engines:
-            await self._engines.popitem()[1].close()
-
-
-class InProcess(_Unwatched):
-    description = "in this process"
 
     async def start(self, models: Settings) -> Mapping[str, Engine]:
         for name, settings in models.items():
@@ -60,22 +71,51 @@ class InProcess(_Unwatched):
                 raise ScorerError(f"cannot load {name}: {type(error).__name__}: {cause}") from error
         return self._engines
 
+    async def wait_for_fault(self, silence: float | None = None) -> str:
+        never: asyncio.Future[str] = asyncio.Future()
+        return await never
 
-class RunningTriton(_Unwatched):
+    async def stop(self) -> None:
+        while self._engines:
+            await self._engines.popitem()[1].close()
+
+
+class RunningTriton:
+    # Its owner may be restarting it.
+    most_restarts: int | None = None
+
     def __init__(self, address: Address) -> None:
-        super().__init__()
         self._address = address
+        self._engines: dict[str, TritonEngine] = {}
+        self._has_run = False
         self.description = f"on the Triton at {address.target}"
 
     async def start(self, models: Settings) -> Mapping[str, Engine]:
         for name in models:
             self._engines[name] = engine = TritonEngine(self._address, name)
+            if self._has_run and not await engine.answers(2 * _SILENCE_OF_THE_DEAD):
+                await engine.reload()
             await engine.check()
+        self._has_run = True
         return self._engines
+
+    async def wait_for_fault(self, silence: float | None = None) -> str:
+        """Triton's own health routes stay green after a model's process has died."""
+        while True:
+            await asyncio.sleep(_BEAT_SECONDS)
+            beats = (e.answers(silence or _SILENCE_OF_THE_DEAD) for e in self._engines.values())
+            for name, answers in zip(self._engines, await asyncio.gather(*beats), strict=True):
+                if not answers:
+                    return f"{name} has stopped answering in Triton"
+
+    async def stop(self) -> None:
+        while self._engines:
+            await self._engines.popitem()[1].close()
 
 
 class OwnTriton:
     description = "on Triton"
+    most_restarts: int | None = 5
 
     def __init__(self, home: Path, log: Path | None) -> None:
         """With no log, Triton's output goes when it stops."""
@@ -89,15 +129,18 @@ class OwnTriton:
         for name, settings in models.items():
             write_model(scratch / "models", name, settings)
         self._process = TritonProcess(self._home, scratch / "models", self._log or scratch / "log")
-        connection = RunningTriton(self._process.address)
-        # The process goes first, so that requests in flight fail as unavailable.
-        self._cleanup.push_async_callback(connection.stop)
+        self._connection = RunningTriton(self._process.address)
+        self._cleanup.push_async_callback(self._connection.stop)
         self._cleanup.push_async_callback(self._process.stop)
         await self._process.start()
-        return await connection.start(models)
+        return await unless(self._process.wait_for_fault(), self._connection.start(models))
 
-    async def wait_for_fault(self) -> str:
-        return await self._process.wait_for_fault()
+    async def wait_for_fault(self, silence: float | None = None) -> str:
+        silent = self._connection.wait_for_fault(silence or _SILENCE_OF_THE_HUNG)
+        try:
+            return await unless(self._process.wait_for_fault(), silent)
+        except Unavailable as death:
+            return str(death)
 
     async def stop(self) -> None:
         await self._cleanup.aclose()

@@ -2,23 +2,27 @@
 
 from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tallgrass._address import DEFAULT_PORT, Address
+from tallgrass._address import DEFAULT_PORT, Address, is_loopback
 from tallgrass._cli.console import print_json, progress
 from tallgrass._cli.options import RequestFile
 from tallgrass._errors import InputError
 from tallgrass._files import read_request
 from tallgrass._install import require_extra
+from tallgrass_server.access.commands import DataDir, data_folder, keys
 from tallgrass_server.engines.settings import parse_arguments
 
 if TYPE_CHECKING:
     from tallgrass_server.backends import Backend
 
 app = typer.Typer()
+app.add_typer(keys, name="keys")
+_access = partial(typer.Option, rich_help_panel="Access")
 
 
 class EngineName(StrEnum):
@@ -61,7 +65,21 @@ def serve(
         float, typer.Option(min=0, max=1, help="Under this top probability, ask the strong model.")
     ] = 0.8,
     grpc_port: Annotated[int, typer.Option(min=0, max=65535, help="0: any.")] = DEFAULT_PORT,
+    http_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="For System One. 7071 if free; 0: any.")
+    ] = None,
     metrics_port: Annotated[int, typer.Option(min=0, max=65535, help="0: any.")] = 7072,
+    host: Annotated[
+        str, _access(metavar="ADDRESS", help="To listen on. Beyond loopback, it needs keys.")
+    ] = "127.0.0.1",
+    no_auth: Annotated[bool, _access("--no-auth", help="Let anyone in, with no key.")] = False,
+    tls_cert: Annotated[
+        Path | None, _access(metavar="FILE", help="A PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[Path | None, _access(metavar="FILE", help="Its private key.")] = None,
+    queue_tokens: Annotated[
+        int, typer.Option(min=1, help="Refuse requests while about this many tokens wait.")
+    ] = 65_536,
     triton: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Use a Triton that is already running.")
     ] = None,
@@ -71,42 +89,51 @@ def serve(
     engine: Engine = EngineName.AUTO,
     engine_arguments: EngineArguments = None,
     instruction: Instruction = None,
-    data_dir: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="For Triton's log. By default the user's data folder."),
-    ] = None,
+    data_dir: DataDir = None,
     embedded: Annotated[bool, typer.Option("--embedded", hidden=True)] = False,
 ) -> None:
-    """Start Triton and the gateway, on loopback."""
+    """Start Triton and the gateway."""
     require_extra("server", "tallgrass serve")
     from tallgrass_server import serve as life
-    from tallgrass_server.gateway.ports import check_port
+    from tallgrass_server.access.guard import make_guard
+    from tallgrass_server.access.keys import KeyFile
+    from tallgrass_server.access.tls import load_tls
+    from tallgrass_server.gateway.admission import Admission
+    from tallgrass_server.gateway.core import Gateway
+    from tallgrass_server.gateway.endpoints import Endpoints, plan_endpoints
     from tallgrass_server.lineup import Lineup, Wanted
 
     if triton and in_process:
         raise InputError("--triton and --in-process exclude each other")
     if triton and engine_arguments:
         raise InputError("a running Triton has its engine settings; pass --engine-arg to `pull`")
+    host, keys_file = host.strip("[]"), KeyFile(data_folder(data_dir))
+    guard, tls = (
+        make_guard(host, keys_file, no_auth=no_auth or embedded),
+        load_tls(tls_cert, tls_key),
+    )
     if embedded:
         life.stop_when_input_closes()
-        grpc_port = metrics_port = 0
-    if grpc_port == metrics_port != 0:
-        raise InputError(f"--grpc-port and --metrics-port are both {grpc_port}")
-    check_port(grpc_port, "--grpc-port")
-    check_port(metrics_port, "--metrics-port")
+        endpoints = Endpoints(host, 0, None, None, None)
+    else:
+        endpoints = plan_endpoints(host, grpc_port, http_port, metrics_port, tls)
+    if guard.needs_key:
+        progress.print(f"Every request needs one of the keys in {keys_file.path}")
+    if not (tls or is_loopback(host)):
+        progress.print(
+            "Without --tls-cert, keys and requests cross the network in the clear", style="yellow"
+        )
     arguments = parse_arguments(engine_arguments or [])
     wanted = Wanted(models or [], engine, arguments, instruction, cascade or (), cascade_threshold)
     address = Address.parse(triton, default_port=8001) if triton else None
     lineup = Lineup(wanted, weights=address is None)
     backend = _backend(address, in_process, embedded, data_dir)
-    life.serve(lineup, backend, grpc_port, None if embedded else metrics_port)
+    life.serve(lineup, backend, Gateway(guard, Admission(queue_tokens, lineup.slots)), endpoints)
 
 
 def _backend(
     triton: Address | None, in_process: bool, embedded: bool, data_dir: Path | None
 ) -> "Backend":
-    from platformdirs import user_data_path
-
     from tallgrass_server.backends import InProcess, OwnTriton, RunningTriton
     from tallgrass_server.triton.install import install, obstacle
 
@@ -119,7 +146,7 @@ def _backend(
         return InProcess()
     if embedded:
         return OwnTriton(install(), log=None)
-    log = (data_dir or user_data_path("tallgrass")) / "triton.log"
+    log = data_folder(data_dir) / "triton.log"
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         log.touch()

@@ -20,6 +20,9 @@ from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiler
 from tallgrass_server.triton.repository import triton_name
 
+# torch runs one request while the next are compiled and sent. vLLM batches them.
+_SLOTS = {"torch": 3, "vllm": 32}
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -62,6 +65,11 @@ class Lineup:
             for name, (engine, arguments) in plans.items()
         }
         self._compilers = {n: Compiler(m.folder, m.instruction) for n, m in self.models.items()}
+
+    @property
+    def slots(self) -> int:
+        """Enough requests at once to keep the engines busy. More could not be put in fair order."""
+        return sum(_SLOTS[settings.engine] for settings in self.settings.values())
 
     def host(self, engines: Mapping[str, Engine]) -> dict[str, Hosted]:
         """Everything that a request can name, the default first."""

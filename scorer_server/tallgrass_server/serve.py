@@ -1,36 +1,39 @@
 """The server's life: listen, load, check, serve, come back from faults, and stop cleanly."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-
-from prometheus_client import start_http_server
+from contextlib import AsyncExitStack, suppress
 
 from tallgrass._cli.console import progress
+from tallgrass._errors import TallgrassError
 from tallgrass._request import Noul, Request
-from tallgrass_server.backends import Backend
+from tallgrass_server.backends import Backend, unless
 from tallgrass_server.gateway.core import Gateway
+from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.grpc_server import GrpcServer
-from tallgrass_server.gateway.hosted import Hosted
-from tallgrass_server.gateway.metrics import Metrics
-from tallgrass_server.gateway.ports import LOOPBACK
+from tallgrass_server.gateway.http_server import listen, metrics_app, system_one_app
 from tallgrass_server.lineup import Lineup
 
 _WARM_UP = Request("", {"warm-up": Noul()})
+# With Triton's own stop, this fits in the 30 s that Kubernetes allows.
+_DRAIN_SECONDS = 20
+_RESTART_SECONDS = 1
+# A first request may compile kernels.
+_WARM_UP_SECONDS = 600
 
 
-def serve(lineup: Lineup, backend: Backend, grpc_port: int, metrics_port: int | None) -> None:
+def serve(lineup: Lineup, backend: Backend, gateway: Gateway, endpoints: Endpoints) -> None:
     """Serve until SIGINT or SIGTERM. When ready, print the address on standard output."""
-    metrics = Metrics()
-    if metrics_port is not None:
-        exporter, _ = start_http_server(metrics_port, LOOPBACK, metrics.registry)
-        progress.print(f"Metrics at http://{LOOPBACK}:{exporter.server_port}/metrics")
+    # Requests are tokenized side by side already, and the library's own threads spin while idle.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # Or each full collection would walk every module, and hold up all requests for that long.
+    gc.freeze()
     with suppress(asyncio.CancelledError):
-        asyncio.run(_run(lineup, backend, Gateway(metrics), grpc_port))
+        asyncio.run(_Server(lineup, backend, gateway).run(endpoints))
 
 
 def stop_when_input_closes() -> None:
@@ -44,43 +47,82 @@ def stop_when_input_closes() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-async def _run(lineup: Lineup, backend: Backend, gateway: Gateway, port: int) -> None:
-    server = GrpcServer(gateway, port)
-    await server.start()
-    supervisor = asyncio.create_task(_supervise(lineup, backend, gateway, server))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, supervisor.cancel)
-    try:
-        await supervisor
-    finally:
-        await server.stop()
-        await backend.stop()
+class _Server:
+    def __init__(self, lineup: Lineup, backend: Backend, gateway: Gateway) -> None:
+        self._lineup, self._backend, self._gateway = lineup, backend, gateway
 
+    async def run(self, endpoints: Endpoints) -> None:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._backend.stop)
+            await self._listen(endpoints, stack)
+            stack.callback(self._gateway.interrupt)
+            supervisor = asyncio.create_task(self._supervise())
+            _on_signal(supervisor)
+            try:
+                await supervisor
+            finally:
+                await self._set_outage("the scorer is stopping")
+                # A second signal ends the wait.
+                _on_signal(draining := asyncio.create_task(self._gateway.drain(_DRAIN_SECONDS)))
+                await asyncio.wait([draining])
 
-async def _supervise(
-    lineup: Lineup, backend: Backend, gateway: Gateway, server: GrpcServer
-) -> None:
-    """Start the backend, and again after each fault. A start that fails ends the server."""
-    address = f"grpc://{LOOPBACK}:{server.port}"
-    announced = False
-    while True:
+    async def _listen(self, endpoints: Endpoints, stack: AsyncExitStack) -> None:
+        self._grpc = GrpcServer(self._gateway, endpoints)
+        await self._grpc.start()
+        stack.push_async_callback(self._grpc.stop)
+        for port, make_app, line in (
+            (endpoints.http, system_one_app, "System One at {}"),
+            (endpoints.metrics, metrics_app, "Metrics at {}/metrics"),
+        ):
+            if port is not None:
+                runner, url = await listen(make_app(self._gateway), endpoints, port)
+                stack.push_async_callback(runner.cleanup)
+                progress.print(line.format(url))
+
+    async def _supervise(self) -> None:
+        """A first start that fails ends the server. Later ones are tried again."""
+        await self._start()
+        print(self._grpc.url, flush=True)
+        while True:
+            fault = await self._backend.wait_for_fault()
+            await self._set_outage(f"the scorer is restarting because {fault}")
+            self._gateway.interrupt()
+            progress.print(f"Restarting because {fault}")
+            await self._restart()
+
+    async def _restart(self) -> None:
+        failures = 0
+        while True:
+            await self._backend.stop()
+            try:
+                return await self._start(quietly=failures > 0)
+            except TallgrassError as error:
+                failures += 1
+                if failures == self._backend.most_restarts:
+                    raise
+                if failures == 1:
+                    progress.print(f"Trying again, since {error}")
+            await asyncio.sleep(_RESTART_SECONDS)
+
+    async def _start(self, *, quietly: bool = False) -> None:
         started = time.perf_counter()
-        progress.print(f"Loading {', '.join(lineup.models)} {backend.description}")
-        hosted = lineup.host(await backend.start(lineup.settings))
-        await _warm_up({name: hosted[name] for name in lineup.models})
-        gateway.host(hosted)
-        await server.set_outage(None)
-        progress.print(f"Ready at {address} after {time.perf_counter() - started:.1f} s")
-        if not announced:
-            print(address, flush=True)
-            announced = True
-        fault = await backend.wait_for_fault()
-        await server.set_outage(f"the scorer is restarting because {fault}")
-        progress.print(f"Restarting because {fault}")
-        await backend.stop()
+        if not quietly:
+            progress.print(f"Loading {', '.join(self._lineup.models)} {self._backend.description}")
+        hosted = self._lineup.host(await self._backend.start(self._lineup.settings))
+        # A model that cannot answer should stop the start, not fail a user's first request.
+        for name in self._lineup.models:
+            await unless(
+                self._backend.wait_for_fault(_WARM_UP_SECONDS), hosted[name].score(_WARM_UP)
+            )
+        self._gateway.host(hosted)
+        await self._set_outage(None)
+        progress.print(f"Ready at {self._grpc.url} after {time.perf_counter() - started:.1f} s")
+
+    async def _set_outage(self, reason: str | None) -> None:
+        self._gateway.outage = reason
+        await self._grpc.set_ready(reason is None)
 
 
-async def _warm_up(models: Mapping[str, Hosted]) -> None:
-    """A model that cannot answer should stop the start, not fail a user's first request."""
-    for model in models.values():
-        await model.score(_WARM_UP)
+def _on_signal(task: asyncio.Task[None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)

@@ -37,6 +37,9 @@ class Faulty(scorer_pb2_grpc.ScorerServiceServicer):
         step = self.script.pop(0)
         if isinstance(step, StatusCode):
             context.abort(step, "the server's own words")
+        if isinstance(step, int):
+            context.set_trailing_metadata([("retry-after-ms", str(step))])
+            context.abort(StatusCode.RESOURCE_EXHAUSTED, "full")
         if step == "hang":
             over = threading.Event()
             context.add_callback(over.set)
@@ -76,6 +79,16 @@ def test_what_can_succeed_later_is_retried_within_one_deadline(faulty, score):
     assert last < first - 0.2
 
 
+def test_the_pause_that_the_server_asks_for_is_made_if_the_deadline_allows(faulty, score):
+    faulty.script = [700, GOOD, 60_000]
+    score(faulty.address, timeout=9)
+    first, second = (seconds for _, seconds in faulty.calls)
+    assert second < first - 0.65
+    with pytest.raises(tallgrass.Overloaded) as caught:
+        score(faulty.address, timeout=9)
+    assert (caught.value.retry_after, len(faulty.calls)) == (60, 3)
+
+
 def test_retries_run_out(faulty, score):
     faulty.script = [StatusCode.UNAVAILABLE] * 5
     with pytest.raises(tallgrass.Unavailable, match="own words"):
@@ -89,7 +102,7 @@ def test_retries_run_out(faulty, score):
         (StatusCode.INVALID_ARGUMENT, tallgrass.InvalidRequest),
         (StatusCode.NOT_FOUND, tallgrass.UnknownModel),
         (StatusCode.INTERNAL, tallgrass.ScorerError),
-        (StatusCode.UNAUTHENTICATED, tallgrass.ScorerError),
+        (StatusCode.UNAUTHENTICATED, tallgrass.AccessDenied),
         (StatusCode.UNIMPLEMENTED, tallgrass.ScorerError),
     ],
 )

@@ -29,13 +29,16 @@ class Awaited:
         return lambda *arguments: self._loop.run_until_complete(method(*arguments))
 
 
-@pytest.fixture(params=["Client", "AsyncClient", "random", "reference"])
+@pytest.fixture(
+    params=["Client", "AsyncClient", "Client http", "AsyncClient http", "random", "reference"]
+)
 def scorer(request):
     if player := {"random": RandomPlayer, "reference": ReferencePlayer}.get(request.param):
         made = player(seed=1)
     else:
-        address = request.getfixturevalue("server").address
-        made = Client(address) if request.param == "Client" else Awaited(address)
+        server = request.getfixturevalue("server")
+        address = server.http if request.param.endswith("http") else server.address
+        made = Client(address) if request.param.startswith("Client") else Awaited(address)
     yield made
     made.close()
 

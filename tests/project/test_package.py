@@ -48,9 +48,10 @@ def base_install(wheel, tmp_path_factory):
 
 def test_the_public_names():
     assert " ".join(tallgrass.__all__) == (
-        "AsyncClient BadReply Choice ChoiceAnswer Client DeadlineExceeded Info InputError "
-        "InvalidRequest Limits ModelInfo Noul NoulAnswer Reply Request Score ScoreAnswer Scorer "
-        "ScorerError TallgrassError Timing Unavailable UnknownModel Usage"
+        "AccessDenied AsyncClient BadReply Choice ChoiceAnswer Client DeadlineExceeded Info "
+        "InputError InvalidRequest Limits ModelInfo Noul NoulAnswer Overloaded Reply Request "
+        "Score ScoreAnswer Scorer ScorerError "
+        "TallgrassError Timing Unavailable UnknownModel Usage"
     )
     classes = [getattr(tallgrass, name) for name in tallgrass.__all__]
     errors = [c for c in classes if inspect.isclass(c) and Exception in c.__mro__]
@@ -82,6 +83,8 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
     example = ROOT / "examples/gold-decision.json"
     command = [base_install / "tallgrass", "score", example, "--scorer", server.address]
     assert "tokens billed" in run(*command, cwd=tmp_path).stdout
+    load = ["loadtest", "--scorer", server.http, "--requests=3", "--warm-up=0", "--html=a.html"]
+    assert run(base_install / "tallgrass", *load, cwd=tmp_path).returncode == 0
     assert run(base_install / "tallgrass", "doctor").returncode == 0
 
 
@@ -89,6 +92,7 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
     ("arguments", "extra"),
     [
         (["serve"], "server"),
+        (["keys", "list"], "server"),
         (["pull", "bobcat-1.1"], "server"),
         (["score", ROOT / "examples/gold-decision.json"], "cpu"),
         (["play", "gold", "--rom", "any"], "gold"),

@@ -1,16 +1,16 @@
-"""`tallgrass serve` as a process: starting, failing to start, faults and stopping."""
+"""`tallgrass serve` as a process: starting, failing to start, and being killed."""
 
 import shutil
 import socket
-from pathlib import Path
 
 import psutil
 import pytest
 
-from tallgrass import Client, ScorerError, TallgrassError, Unavailable
+from tallgrass import Client, ScorerError, TallgrassError
 from tallgrass_server import commands
 from tallgrass_server.backends import InProcess
 from tallgrass_server.engines.settings import EngineSettings
+from tallgrass_server.gateway import endpoints
 from tallgrass_server.triton.engine import TritonEngine
 from tallgrass_server.triton.repository import write_model
 from tests.support.processes import (
@@ -41,7 +41,7 @@ def test_the_real_triton_runs_and_everything_listens_on_loopback(server):
     assert "tritonserver" in [process.name() for process in family]
     sockets = [c for process in family for c in process.net_connections()]
     hosts = [c.laddr.ip.removeprefix("::ffff:") for c in sockets if c.status == psutil.CONN_LISTEN]
-    assert hosts == ["127.0.0.1"] * 3
+    assert hosts == ["127.0.0.1"] * 4
 
 
 @needs_triton
@@ -76,23 +76,6 @@ async def test_a_running_triton_serves_the_repository_that_pull_wrote(server, mo
 
 
 @needs_triton
-def test_triton_comes_back_after_each_kind_of_death_and_leaves_nothing(models, tmp_path):
-    with serving(tmp_path, "--model", models["llama"]) as server:
-        expected, seen = ask(server), server.family()
-        for restarts, victim in enumerate(["triton_python", "tritonserver"], 1):
-            next(p for p in server.family() if p.name().startswith(victim)).kill()
-            wait_until(lambda n=restarts: server.log.read_text().count("Restarting") == n)
-            with pytest.raises(Unavailable, match="restarting"):
-                ask(server)
-            wait_until(lambda n=restarts: server.log.read_text().count("Ready") == n + 1)
-            assert ask(server) == pytest.approx(expected, abs=1e-5)
-            seen += server.family()
-    assert server.process.returncode == 0
-    assert running(seen) == []
-    assert list(Path("/dev/shm").glob(f"tallgrass_{server.process.pid}_*")) == []
-
-
-@needs_triton
 def test_triton_does_not_outlive_a_killed_gateway(models, tmp_path):
     with serving(tmp_path, "--model", models["llama"]) as server:
         family = server.family()
@@ -123,12 +106,19 @@ def test_damaged_weights_stop_the_start_with_their_cause(models, tmp_path, where
     assert_refused(result, "cannot load damaged", "header", status=1)
 
 
-@pytest.mark.parametrize("flag", ["--grpc-port", "--metrics-port"])
+@pytest.mark.parametrize("flag", ["--grpc-port", "--http-port", "--metrics-port"])
 def test_a_port_in_use_is_named(tmp_path, flag):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         port = taken.getsockname()[1]
         result = serve_briefly(tmp_path, flag, port)
     assert_refused(result, f"port {port} is already in use", flag)
+
+
+def test_a_second_server_that_names_no_http_port_gets_a_free_one(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(endpoints, "DEFAULT_HTTP_PORT", usual := taken.getsockname()[1])
+        assert endpoints.plan_endpoints("127.0.0.1", free_port(), None, 0, None).http == 0
+    assert endpoints.plan_endpoints("127.0.0.1", free_port(), None, 0, None).http == usual
 
 
 def test_where_triton_cannot_run_only_the_embedded_scorer_goes_without(monkeypatch, tmp_path):

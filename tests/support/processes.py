@@ -75,21 +75,50 @@ class Server:
     def target(self):
         return self.address.removeprefix("grpc://")
 
+    @property
+    def http(self):
+        return re.search(r"System One at (\S+)", self.log.read_text())[1]
+
+    @property
+    def metrics_url(self):
+        return re.search(r"Metrics at (\S+)", self.log.read_text())[1]
+
+    def named(self, prefix):
+        return next(process for process in self.family() if process.name().startswith(prefix))
+
+    @contextmanager
+    def frozen(self):
+        """Triton stands still, so that what is sent stays in the queue."""
+        triton = self.named("tritonserver")
+        triton.suspend()
+        try:
+            yield
+        finally:
+            triton.resume()
+
     def family(self):
         parent = psutil.Process(self.process.pid)
         return [parent, *parent.children(recursive=True)]
 
+    def samples(self):
+        families = text_string_to_metric_families(httpx.get(self.metrics_url, trust_env=False).text)
+        return [sample for family in families for sample in family.samples]
+
     def metric(self, name, **labels):
-        url = re.search(r"http://\S+/metrics", self.log.read_text())[0]
-        families = text_string_to_metric_families(httpx.get(url, trust_env=False).text)
-        samples = [sample for family in families for sample in family.samples]
-        return next((s.value for s in samples if (s.name, s.labels) == (name, labels)), None)
+        found = (s.value for s in self.samples() if (s.name, s.labels) == (name, labels))
+        return next(found, None)
+
+    def is_ready(self):
+        try:
+            return httpx.get(f"{self.http}/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
 
 
 @contextmanager
 def serving(folder, *arguments):
     log = folder / "serve.log"
-    ports = ["--grpc-port=0", "--metrics-port=0", f"--data-dir={folder}"]
+    ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
     command = [COMMAND, "serve", *ports, *map(str, arguments)]
     with (
         log.open("w") as errors,

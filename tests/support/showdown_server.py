@@ -95,8 +95,10 @@ def _login_server(node, key):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/api/login"
-        server.shutdown()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/api/login"
+        finally:
+            server.shutdown()
 
 
 class Person:

@@ -1,6 +1,11 @@
-"""Real model folders with random weights, small enough to build for each test run."""
+"""Real model folders with random weights, small enough to build for each test run.
+
+`python -m tests.support.tiny_models DIR` writes one, to try a server with.
+"""
 
 import json
+import sys
+from pathlib import Path
 
 import torch
 import transformers
@@ -89,3 +94,7 @@ class PlainModel:
 
     def probabilities(self, prompt, temperature=1.0):
         return (torch.tensor(self.logits(prompt)) / temperature).softmax(0).tolist()
+
+
+if __name__ == "__main__":
+    write_model(Path(sys.argv[1]), "llama")

@@ -11,6 +11,7 @@ import typer
 
 from tallgrass._cli.console import progress
 from tallgrass._cli.doctor import doctor
+from tallgrass._cli.loadtest import loadtest
 from tallgrass._cli.score import score
 from tallgrass._errors import InputError, TallgrassError
 from tallgrass._install import version
@@ -35,6 +36,7 @@ def make_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     app.command()(score)
+    app.command()(loadtest)
     app.command()(doctor)
     for entry in entry_points(group="tallgrass.commands"):
         app.add_typer(entry.load())

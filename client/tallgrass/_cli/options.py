@@ -14,7 +14,7 @@ ScorerName = Annotated[
         "--scorer",
         envvar="TALLGRASS_SCORER",
         metavar="S",
-        help="grpc://HOST:PORT, grpcs://HOST:PORT, embedded, or a local player: random, reference.",
+        help="grpc(s)://HOST:PORT, http(s)://HOST:PORT, embedded, random or reference.",
     ),
 ]
 Timeout = Annotated[

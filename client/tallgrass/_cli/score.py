@@ -55,9 +55,12 @@ def _draw(reply: Reply, latency_ms: float) -> None:
             table.add_row(f"{p:.1%}", block * round(p * _BAR_WIDTH), printable(label))
         results.print(table, soft_wrap=False)
         results.print()
+    usage = reply.usage
+    # Other servers report only what they bill.
+    computed = f"{usage.computed_tokens:,} computed, " if usage.prompt_tokens else ""
     results.print(
-        f"{printable(reply.model)}: {reply.usage.billed_tokens:,} tokens billed, "
-        f"{reply.usage.computed_tokens:,} computed, {latency_ms:,.0f} ms"
+        f"{printable(reply.model)}: {usage.billed_tokens:,} tokens billed, {computed}"
+        f"{latency_ms:,.0f} ms"
     )
 
 

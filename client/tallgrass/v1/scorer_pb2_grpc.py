@@ -62,7 +62,10 @@ class ScorerServiceServicer:
 
         INVALID_ARGUMENT: the request is malformed or breaks a limit. Nothing is ever truncated.
         NOT_FOUND: the server hosts no such model.
-        RESOURCE_EXHAUSTED: the message is larger than Limits.max_request_bytes.
+        UNAUTHENTICATED: the server needs a key, as the metadata `authorization: Bearer KEY`.
+        RESOURCE_EXHAUSTED: the queue is full or the key is over its rate. Try again after the
+        milliseconds in the trailer `retry-after-ms`. With no such trailer, the message is larger
+        than Limits.max_request_bytes.
         UNAVAILABLE: the model is loading or its back end is down. Try again.
         INTERNAL: the model failed on this request.
         """

@@ -31,6 +31,7 @@ def gold(
     max_decisions: options.MaxDecisions = None,
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    wait: options.Wait = None,
     as_json: AsJson = False,
 ) -> None:
     """Play Pokémon Gold, from power-on."""
@@ -44,7 +45,7 @@ def gold(
     cartridge = load_cartridge(rom)
     settings, out = Settings(model, battle_model, max_decisions), out or _runs_away_from(rom)
     seeds = range(seed, seed + games)
-    batch = Batch(jobs, timeout)
+    batch = Batch(jobs, timeout, wait)
     batch.play(new_jobs("gold", [partial(Gold, cartridge)], seeds, scorer, settings, out))
     batch.finish(as_json, out)
 

@@ -19,6 +19,15 @@ MaxDecisions = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where run folders go. By default, ./runs.")
 ]
+Wait = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        max=10**7,
+        metavar="SECONDS",
+        help="How long to wait for a scorer that is away. By default 600, if it was ever reached.",
+    ),
+]
 LoginServer = Annotated[
     str,
     typer.Option(

@@ -7,9 +7,9 @@ import typer
 
 from tallgrass._cli.console import print_json
 from tallgrass._cli.options import AsJson
+from tallgrass._stored import find_runs
 from tallgrass_harness.report.figures import make_report
 from tallgrass_harness.report.tables import print_report
-from tallgrass_harness.stored import find_runs
 
 
 def report(

@@ -14,9 +14,9 @@ from tallgrass._cli.options import AsJson, Timeout
 from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._content import quote
 from tallgrass._install import require_extra
+from tallgrass._stored import StoredRun, find_runs
 from tallgrass_harness.commands import options
 from tallgrass_harness.game import Game
-from tallgrass_harness.stored import StoredRun, find_runs
 
 # From a run.json to its game.
 Maker = Callable[[Mapping[str, Any]], Game[Any]]
@@ -43,6 +43,7 @@ def resume(
     ] = None,
     jobs: options.Jobs = 1,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    wait: options.Wait = None,
     login_server: options.LoginServer = options.LOGIN_SERVER,
     as_json: AsJson = False,
 ) -> None:
@@ -65,7 +66,7 @@ def resume(
     if not waiting:
         progress.print("Nothing to resume: no run there was interrupted")
     online = any("server" in run.details for run in waiting)
-    batch = Batch(1 if online else jobs, timeout)
+    batch = Batch(1 if online else jobs, timeout, wait)
     batch.runs += [run for run in runs if run.path not in {other.path for other in waiting}]
     given = {"model": model, "battle_model": battle_model, "max_decisions": max_decisions}
     changes = {name: value for name, value in given.items() if value is not None}

@@ -60,6 +60,7 @@ def showdown(
     max_decisions: options.MaxDecisions = None,
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    wait: options.Wait = None,
     as_json: AsJson = False,
 ) -> None:
     """Play Pokémon Showdown battles, against a bot or against people."""
@@ -81,7 +82,7 @@ def showdown(
     # Every decision is a battle turn.
     model = battle_model or model
     settings, out = Settings(model, "", max_decisions), out or options.RUNS
-    batch = Batch(jobs, timeout)
+    batch = Batch(jobs, timeout, wait)
     with Arena(batch.stop) as arena:
         rules = arena.rules(format_name, dynamax=dynamax)
 
@@ -132,6 +133,7 @@ def ablate(
     jobs: options.Jobs = 1,
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    wait: options.Wait = None,
     as_json: AsJson = False,
 ) -> None:
     """Play the same Showdown seeds under eight settings of the switches, and compare them."""
@@ -144,7 +146,7 @@ def ablate(
     bots = dict.fromkeys(opponents or [_BOT])
     for bot in bots:
         check_bot(bot)
-    batch, out = Batch(jobs, timeout), out or options.RUNS
+    batch, out = Batch(jobs, timeout, wait), out or options.RUNS
     with Arena(batch.stop) as arena:
         rules = arena.rules(format_name, dynamax=dynamax)
         variants = [

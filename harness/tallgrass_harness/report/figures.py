@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
 from typing import Any
 
+from tallgrass._stored import StoredRun
 from tallgrass_harness.report import paper
 from tallgrass_harness.report.intervals import paired, wilson
 from tallgrass_harness.showdown.switches import Switches
-from tallgrass_harness.stored import StoredRun
 from tallgrass_harness.tally import Tally
 
 LIST_USD_PER_MILLION = 0.042

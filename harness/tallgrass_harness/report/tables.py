@@ -5,11 +5,10 @@ from dataclasses import asdict
 from itertools import groupby
 
 from tallgrass._cli.console import printable, results
+from tallgrass._cli.table import Row, print_table
 from tallgrass_harness.report import paper
 from tallgrass_harness.report.figures import LIST_USD_PER_MILLION, Figures
 from tallgrass_harness.showdown.switches import Switches
-
-Row = Sequence[str]
 
 _BATTLE_COLUMNS = ("switches", "games", "wins", "95% interval", "score", "turns", "switch", "twice")
 
@@ -22,7 +21,7 @@ def print_report(report: Mapping[str, Sequence[Figures]]) -> None:
         groups = list(members)
         _heading(f"{player} against {opponent}, {format_name.replace('@@@', ' with ')}", versions)
         comparable = (format_name, opponent) == (paper.FORMAT, paper.OPPONENT)
-        _table(_BATTLE_COLUMNS, _battle_rows(groups, comparable))
+        print_table(_BATTLE_COLUMNS, _battle_rows(groups, comparable))
         named = {str(Switches(**group["switches"])): group for group in groups}
         _differences(named)
         _costs(named)
@@ -39,7 +38,7 @@ def print_report(report: Mapping[str, Sequence[Figures]]) -> None:
         outcomes = ", ".join(f"{count:,} {name}" for name, count in group["outcomes"].items())
         numbers = (f"{group['median_badges']:g}", f"{group['decisions'] / group['games']:,.0f}")
         row = (outcomes, f"{group['games']:,}", *numbers)
-        _table(("outcomes", "games", "median badges", "mean decisions"), [row])
+        print_table(("outcomes", "games", "median badges", "mean decisions"), [row])
         _costs({"": group})
         _notes("", group)
 
@@ -79,7 +78,7 @@ def _differences(groups: Mapping[str, Figures]) -> None:
             )
     if rows:
         results.print()
-        _table(("against all, same seeds", "pairs", "points of wins", "95% interval"), rows)
+        print_table(("against all, same seeds", "pairs", "points of wins", "95% interval"), rows)
 
 
 def _costs(groups: Mapping[str, Figures]) -> None:
@@ -99,7 +98,7 @@ def _costs(groups: Mapping[str, Figures]) -> None:
     ]
     results.print()
     listed = f"at ${LIST_USD_PER_MILLION} a million"
-    _table(("a game", "billed tokens", "computed", "GPU cost", listed), rows)
+    print_table(("a game", "billed tokens", "computed", "GPU cost", listed), rows)
 
 
 def _dollars(total: float | None, games: int) -> str:
@@ -127,13 +126,3 @@ def _caveats(group: Figures) -> Iterator[str]:
 def _heading(title: str, versions: Mapping[str, str]) -> None:
     results.print(f"\n{printable(title)}", style="bold")
     results.print(printable(", ".join(f"{k} {v}" for k, v in versions.items())), style="dim")
-
-
-def _table(columns: Row, rows: Sequence[Row]) -> None:
-    """Padded text, which no terminal's width can cut a figure out of."""
-    widths = [max(len(row[index]) for row in (columns, *rows)) for index in range(len(columns))]
-    for row in (columns, *rows):
-        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-        style = "underline" if row is columns else "dim" if row[0].startswith(" ") else None
-        results.print("  ", end="")
-        results.print(printable("  ".join(cells).rstrip()), style=style)

@@ -1,7 +1,9 @@
 """Prometheus metrics. Their names and labels are public: docs/serving.md lists them."""
 
+from collections.abc import Callable
+
 from grpc import StatusCode
-from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
 
 from tallgrass._reply import Reply
 
@@ -11,7 +13,7 @@ _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, is_ready: Callable[[], bool], queued_tokens: Callable[[], int]) -> None:
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
 
@@ -22,7 +24,7 @@ class Metrics:
             name = f"tallgrass_{name}_duration_seconds"
             return Histogram(name, text, ["model"], buckets=_SECONDS, registry=registry)
 
-        self._requests = counter("requests", "ScoreOptions calls, by gRPC status.", "code")
+        self._requests = counter("requests", "Requests, by gRPC status.", "code")
         self._answers = counter("answers", "Questions answered, by the model that answered.")
         self._billed = counter(
             "billed_tokens", "Tokens billed: each state once, and its questions."
@@ -32,6 +34,11 @@ class Metrics:
         self._latency = histogram("request", "Time in the gateway, for answered requests.")
         self._queue = histogram("queue", "Time spent waiting for the engine.")
         self._compute = histogram("compute", "Time spent running the model.")
+        for name, text, read in (
+            ("ready", "1 while requests can be answered.", is_ready),
+            ("queue_tokens", "Estimated tokens that wait or are being computed.", queued_tokens),
+        ):
+            Gauge(f"tallgrass_{name}", text, registry=registry).set_function(read)
 
     def start_at_zero(self, model: str) -> None:
         """Without a first sample of 0, rate() and increase() would miss the first requests."""

@@ -15,6 +15,7 @@ from tallgrass_server.triton import known_answer, tensors
 from tallgrass_server.triton.repository import triton_name
 
 _CHECK_SECONDS = 20
+_KNOWN_ANSWER = {known_answer.PARAMETER: True}
 
 
 class TritonEngine:
@@ -48,15 +49,33 @@ class TritonEngine:
             cause = entry.reason.partition("\n")[0].removeprefix("Internal: ")
             kind = InputError if cause.startswith("InputError") else ScorerError
             raise kind(f"Triton cannot load {self._model}: {cause.removeprefix('InputError: ')}")
-        parameters = {known_answer.PARAMETER: True}
         try:
-            answer = await self._infer(known_answer.PROMPTS, parameters, _CHECK_SECONDS)
+            answer = await self._infer(known_answer.PROMPTS, _KNOWN_ANSWER, _CHECK_SECONDS)
             if answer != known_answer.work_out(known_answer.PROMPTS):
                 raise ScorerError("the numbers came back changed")
         except ScorerError as error:
             raise ScorerError(
                 f"{self._model} fails the known-answer check in Triton ({error}). Check that "
                 "Triton's Python has this version of Tallgrass, and numpy 1.26 or 2"
+            ) from None
+
+    async def answers(self, seconds: float) -> bool:
+        """A heartbeat. It passes through the model's process, but not the engine's queue."""
+        try:
+            await self._infer(known_answer.PROMPTS, _KNOWN_ANSWER, seconds)
+        except ScorerError:
+            return False
+        return True
+
+    async def reload(self) -> None:
+        """The only cure for a model whose process has died, short of restarting Triton."""
+        try:
+            await self._client.unload_model(self._model, client_timeout=_CHECK_SECONDS)
+            await self._client.load_model(self._model)
+        except InferenceServerException as error:
+            raise Unavailable(
+                f"the Triton at {self._address.target} cannot reload {self._model} "
+                f"({error.message()}); restart it, best with --model-control-mode=explicit"
             ) from None
 
     async def _infer(
@@ -85,7 +104,11 @@ class TritonEngine:
             raise Unavailable("Triton closed the stream without an answer")
         result, failure = responses[0]
         if failure:
-            raise ScorerError(f"{self._model}: {failure.message()}")
+            # Any failure but the engine's own comes from a Triton that is breaking or stopping.
+            _, is_engines, cause = failure.message().partition(tensors.ENGINE_FAILED)
+            if is_engines:
+                raise ScorerError(f"{self._model}: {cause}")
+            raise Unavailable(f"Triton cannot run {self._model}: {failure.message()}")
         try:
             return tensors.unpack_readout({n: result.as_numpy(n) for n in tensors.OUTPUTS}, prompts)
         except (ValueError, AttributeError) as error:

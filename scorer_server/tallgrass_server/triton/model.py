@@ -10,6 +10,7 @@ import numpy as np
 import triton_python_backend_utils as backend
 from numpy.typing import NDArray
 
+from tallgrass._errors import Unavailable
 from tallgrass_server.engines.contract import Readout
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.triton import known_answer, tensors
@@ -41,7 +42,8 @@ class TritonPythonModel:
             response = backend.InferenceResponse(error=error)
         except Exception as failure:
             backend.Logger.log_error(traceback.format_exc())
-            response = backend.InferenceResponse(error=backend.TritonError(str(failure)))
+            mark = "" if isinstance(failure, Unavailable) else tensors.ENGINE_FAILED
+            response = backend.InferenceResponse(error=backend.TritonError(f"{mark}{failure}"))
         sender.send(response, flags=backend.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
 
     async def _readout(self, request: Any, sender: Any) -> Readout:
@@ -50,6 +52,8 @@ class TritonPythonModel:
         prompts = tensors.unpack_prompts(arrays)
         if json.loads(request.parameters() or "{}").get(known_answer.PARAMETER):
             return known_answer.work_out(prompts)
+        if sender.is_cancelled():
+            raise asyncio.CancelledError
         work = asyncio.ensure_future(self._engine.score(prompts))
         # Triton only marks a request as cancelled. Stopping the work is up to us.
         while not (await asyncio.wait([work], timeout=_CANCEL_POLL_SECONDS))[0]:

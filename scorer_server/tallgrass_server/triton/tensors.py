@@ -15,6 +15,8 @@ _Item = TypeVar("_Item")
 # Names and Triton's types. None is BYTES, which breaks under numpy 2.
 INPUTS = dict.fromkeys(("token_ids", "token_counts", "candidate_ids", "candidate_counts"), "INT32")
 OUTPUTS = {"logits": "FP32", "cached_tokens": "INT32", "queue_ms": "FP64", "compute_ms": "FP64"}
+# Marks the errors that another try would meet again, since a stream's errors carry no status.
+ENGINE_FAILED = "[engine] "
 
 
 def pack_prompts(prompts: Sequence[Prompt]) -> Arrays:

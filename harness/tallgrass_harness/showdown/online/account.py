@@ -1,6 +1,5 @@
 """Where and as whom to play, and the login server's word that the name is ours."""
 
-import ipaddress
 import json
 import os
 from contextlib import suppress
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from tallgrass import InputError
+from tallgrass._address import is_loopback
 from tallgrass._content import quote
 from tallgrass_harness.showdown.dex import to_id
 
@@ -28,7 +28,9 @@ class Account:
     def __post_init__(self) -> None:
         check_name(self.user, "--user")
         login = urlsplit(self.login_server)
-        if login.scheme != "https" and not (login.scheme == "http" and _is_local(login.hostname)):
+        if login.scheme != "https" and not (
+            login.scheme == "http" and is_loopback(login.hostname or "")
+        ):
             raise InputError(
                 f"--login-server gets your password, so it must be https:// or on this machine, "
                 f"not {quote(self.login_server)}"
@@ -73,9 +75,3 @@ def check_name(name: str, flag: str) -> None:
             f"{flag} takes a Showdown name of 1 to {_LONGEST_NAME} letters and digits, "
             f"with no comma, semicolon or bar, not {quote(name)}"
         )
-
-
-def _is_local(host: str | None) -> bool:
-    with suppress(ValueError):
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    return False

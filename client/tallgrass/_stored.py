@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tallgrass import InputError
+from tallgrass._errors import InputError
 
 FORMAT_VERSION = 1
 RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
 
 Line = dict[str, Any]
+
+
+class BadRun(InputError):
+    """One folder cannot be used. It says nothing of the others."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class StoredRun:
     def read(cls, path: Path) -> "StoredRun":
         summary = _document(path / SUMMARY) if (path / SUMMARY).exists() else None
         if summary is not None and "outcome" not in summary:
-            raise InputError(f"{path / SUMMARY} is damaged: it has no outcome")
+            raise BadRun(f"{path / SUMMARY} is damaged: it has no outcome")
         return cls(path, _document(path / RUN), summary)
 
     @property
@@ -44,9 +48,9 @@ class StoredRun:
         except InputError:
             raise
         except KeyError as error:
-            raise InputError(f"{self.path} is damaged: the field {error} is missing") from None
+            raise BadRun(f"{self.path} is damaged: the field {error} is missing") from None
         except (TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{self.path} is damaged: a field is wrong ({error})") from None
+            raise BadRun(f"{self.path} is damaged: a field is wrong ({error})") from None
 
 
 def find_runs(folders: Sequence[Path]) -> list[StoredRun]:
@@ -55,10 +59,10 @@ def find_runs(folders: Sequence[Path]) -> list[StoredRun]:
     for folder in folders:
         if not folder.is_dir():
             problem = "is a file; name its run folder" if folder.exists() else "does not exist"
-            raise InputError(f"{folder} {problem}")
+            raise BadRun(f"{folder} {problem}")
         paths = [file.parent for file in sorted(folder.rglob(RUN))]
         if not paths:
-            raise InputError(f"{folder} holds no run: there is no {RUN} in or below it")
+            raise BadRun(f"{folder} holds no run: there is no {RUN} in or below it")
         found |= {path.resolve(): path for path in paths}
     return [StoredRun.read(path) for path in found.values()]
 
@@ -75,9 +79,9 @@ def _document(file: Path) -> dict[str, Any]:
     document = _object(file.read_bytes(), str(file))
     version = document.get("format_version")
     if not isinstance(version, int):
-        raise InputError(f"{file} is not from Tallgrass: it has no format_version")
+        raise BadRun(f"{file} is not from Tallgrass: it has no format_version")
     if version > FORMAT_VERSION:
-        raise InputError(
+        raise BadRun(
             f"{file} has format version {version}, and this release reads {FORMAT_VERSION}; "
             "upgrade Tallgrass"
         )
@@ -88,7 +92,7 @@ def _object(raw: bytes, where: str) -> dict[str, Any]:
     try:
         value = json.loads(raw)
     except ValueError as error:
-        raise InputError(f"{where} is damaged: {error}") from None
+        raise BadRun(f"{where} is damaged: {error}") from None
     if not isinstance(value, dict):
-        raise InputError(f"{where} is damaged: it holds no JSON object")
+        raise BadRun(f"{where} is damaged: it holds no JSON object")
     return value

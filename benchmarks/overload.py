@@ -1,0 +1,79 @@
+"""Five times what a scorer can carry, through real Triton: goodput, refusals and memory.
+
+Run as `python -m benchmarks.overload [SECONDS]`.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+TALLGRASS = [sys.executable, "-m", "tallgrass"]
+TIMES_CAPACITY, TARGET_MS = 5, 2000
+PEAK_SECONDS, SETTLE_SECONDS = 60, 30
+REQUESTS = ["--state-tokens=420", "--shared-prefix=0.9"]
+# The generator has the other core. The cache is small enough to fill in the first seconds.
+ENGINE = ["--engine-arg=threads=1", "--engine-arg=cache_mib=128"]
+
+
+def load(
+    address: str, server: psutil.Process, *flags: str
+) -> tuple[Any, list[tuple[float, float]]]:
+    """The result; and each second, the MB of the gateway and of Triton with its model."""
+    command = [*TALLGRASS, "loadtest", f"--scorer={address}", f"--target-ms={TARGET_MS}", "--json"]
+    memory = []
+    with tempfile.TemporaryFile() as output:
+        test = subprocess.Popen(
+            [*command, *REQUESTS, *flags], stdout=output, stderr=subprocess.DEVNULL
+        )
+        while test.poll() is None:
+            rest = sum(child.memory_info().rss for child in server.children(recursive=True))
+            memory.append((server.memory_info().rss / 1e6, rest / 1e6))
+            time.sleep(1)
+        output.seek(0)
+        return json.load(output), memory
+
+
+def main(seconds: int = 300) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        model = str(Path(folder, "tiny"))
+        make = [sys.executable, "-m", "tests.support.tiny_models", model]
+        subprocess.run(make, check=True, capture_output=True)
+        ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
+        command = [*TALLGRASS, "serve", f"--model={model}", *ENGINE, *ports]
+        with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                address = server.stdout.readline().strip()
+                flat_out = ["--clients=8", f"--duration={PEAK_SECONDS}"]
+                before = load(address, server, *flat_out)[0]["result"]["goodput_per_s"]
+                rate = f"--rate={before * TIMES_CAPACITY}"
+                test, memory = load(address, server, rate, f"--duration={seconds}")
+                after = load(address, server, *flat_out)[0]["result"]["goodput_per_s"]
+            finally:
+                server.terminate()
+    result, peak = test["result"], max(before, after)
+    print(f"Peak goodput: {before:.1f}/s before, {after:.1f}/s after")
+    print(f"Offered for {seconds} s: {result['offered_per_s']:.1f}/s; errors: {result['errors']}")
+    print(
+        f"Goodput: {result['goodput_per_s']:.1f}/s, {result['goodput_per_s'] / peak:.2f} of the peak"
+    )
+    # Unlike a ratio of two stretches of time, this does not move with the machine's own speed.
+    useful = result["goodput_per_s"] * result["compute_ms"]["mean"] / 1000
+    print(f"The engine spent {useful:.2f} of the time on that goodput")
+    for name in ("latency_ms", "refusal_ms"):
+        print(f"{name}: p50 {result[name]['p50']:,.1f}, p99 {result[name]['p99']:,.1f}")
+    for name, series in zip(("Gateway", "Triton"), zip(*memory, strict=True), strict=True):
+        first, last = series[min(SETTLE_SECONDS, seconds // 2)], series[-2]
+        print(
+            f"{name}: {first:,.0f} MB once settled, {last:,.0f} MB at the end, {last / first:.3f}"
+        )
+    print(*test["warnings"], sep="\n")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""`tallgrass loadtest`. docs/loadtest.md defines its figures."""

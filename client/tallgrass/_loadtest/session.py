@@ -1,0 +1,152 @@
+"""One load test: a check that the scorer works, the steps, and the result."""
+
+import asyncio
+import random
+import secrets
+import signal
+import threading
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from tallgrass._cli.console import progress
+from tallgrass._install import version
+from tallgrass._loadtest.driver import OK, Driver, Load
+from tallgrass._loadtest.figures import Figures, cost_figures, step_figures, warnings
+from tallgrass._loadtest.sweep import passes, sweep
+from tallgrass._loadtest.words import load_in_words
+from tallgrass._loadtest.workloads import Synthetic, Workload, random_words
+from tallgrass._percentiles import percentiles
+from tallgrass._transport import connect
+from tallgrass._transport.credentials import Credentials
+
+FORMAT_VERSION = 1
+_SECONDS_BETWEEN_LINES = 2
+_PROBE_WORDS = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    load: Load
+    workload: Workload
+    sweep: bool
+    target_ms: float | None
+    price: float | None
+    timeout: float
+
+
+class Session:
+    def __init__(self, name: str, address: str, plan: Plan) -> None:
+        self._name, self._plan = name, plan
+        # With no retries, which would hide errors and add load.
+        self._transport = connect(address, Credentials.find(), plan.timeout)
+        self._send = partial(self._transport.score_async, seconds=plan.timeout)
+        self._steps: list[Figures] = []
+
+    async def run(self) -> Figures:
+        """Ctrl-C ends it with what has been measured."""
+        plan, started = self._plan, datetime.now(UTC).isoformat(timespec="seconds")
+        work = asyncio.create_task(self._measure())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if threading.current_thread() is threading.main_thread():
+                with suppress(NotImplementedError):
+                    asyncio.get_running_loop().add_signal_handler(number, work.cancel)
+        try:
+            await asyncio.wait([work])
+        finally:
+            await self._transport.close_async()
+        if work.cancelled() and not self._steps:
+            raise KeyboardInterrupt
+        stopped = work.cancelled()
+        best, games = (None if plan.sweep else self._steps[-1], None) if stopped else work.result()
+        per_game = plan.workload.decisions_per_game
+        capacity = {
+            "rate": best and best["offered_per_s"],
+            "games": games and games["load"]["clients"],
+            "think": plan.load.think,
+        }
+        return {
+            "format_version": FORMAT_VERSION,
+            "tallgrass": version(),
+            "started": started,
+            "stopped": stopped,
+            "scorer": self._name,
+            "model": self._model,
+            "workload": plan.workload.describe(),
+            "target_ms": plan.target_ms,
+            "result": best,
+            "capacity": capacity if plan.sweep else None,
+            "cost": cost_figures(best, plan.price, per_game)
+            if best and plan.price is not None
+            else None,
+            "steps": self._steps if plan.sweep else [],
+            "warnings": self._warnings(best),
+        }
+
+    async def _measure(self) -> tuple[Figures | None, Figures | None]:
+        plan = self._plan
+        workload = plan.workload
+        if isinstance(workload, Synthetic):
+            workload = replace(workload, tokens_per_word=await self._tokens_per_word(workload))
+        self._workload = workload
+        # What would fail every request fails here, with its own message.
+        self._model = (await self._send(next(next(workload.games())))).model
+        if plan.sweep:
+            assert plan.target_ms
+            return await sweep(self._step, plan.load, plan.target_ms)
+        return await self._step(plan.load), None
+
+    async def _tokens_per_word(self, workload: Synthetic) -> float:
+        """So that a state has the size asked for, whatever the tokenizer."""
+        words = random_words(random.Random(secrets.token_hex()), _PROBE_WORDS)
+        replies = [await self._send(workload.request(some, "loadtest")) for some in ([], words)]
+        tokens = replies[1].usage.billed_tokens - replies[0].usage.billed_tokens
+        return tokens / _PROBE_WORDS if tokens > 0 else 1
+
+    async def _step(self, load: Load) -> Figures:
+        progress.print(load_in_words(asdict(load)))
+        driver, cpu = Driver(self._send, self._workload.games(), load), time.process_time()
+        showing = asyncio.create_task(_show(driver, load))
+        try:
+            await driver.run()
+        finally:
+            showing.cancel()
+            share = (time.process_time() - cpu) / max(driver.now(), 1e-9)
+            step = step_figures(driver.samples, load, self._plan.target_ms, driver.now(), share)
+            step["messages"] = {code: driver.messages.get(code, "") for code in step["errors"]}
+            if self._plan.sweep and self._plan.target_ms:
+                step["passed"] = passes(step, self._plan.target_ms)
+            self._steps.append(step)
+        return step
+
+    def _warnings(self, best: Figures | None) -> list[str]:
+        """In a sweep, the generator matters most in the step that it could not get past."""
+        found = warnings(best) if best else []
+        rates = [step for step in self._steps if step["load"]["rate"] and step is not best]
+        failed = [step for step in rates if not step["passed"]]
+        if above := min(failed, key=lambda step: step["load"]["rate"], default=None):
+            limits = [text for text in warnings(above) if "generator" in text]
+            found += [f"At {above['load']['rate']:,.1f} a second: {text}" for text in limits]
+        elif self._plan.sweep and best:
+            found.append("No rate that was tried missed the target, so the limit is higher.")
+        return found
+
+
+async def _show(driver: Driver, load: Load) -> None:
+    seen = 0
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_LINES)
+        new, seen = driver.samples[seen:], len(driver.samples)
+        times = [(sample.done - sample.planned) * 1000 for sample in new if sample.code == OK]
+        spread = "".join(
+            f", {p} {ms:,.0f} ms" for p, ms in percentiles(times, (50, 99)).items() if ms
+        )
+        rate = len(times) / _SECONDS_BETWEEN_LINES
+        progress.print(
+            f"{driver.now():>6.0f} s  {rate:,.1f} answers/s{spread}, "
+            f"{len(new) - len(times):,} errors, {driver.in_flight:,} in flight"
+            + (" (warming up)" if driver.now() < load.warm_up + 1 else ""),
+            style="dim",
+        )

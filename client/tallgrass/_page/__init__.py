@@ -1,0 +1,1 @@
+"""Reports as single HTML files that load nothing and run no script."""

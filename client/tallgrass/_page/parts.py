@@ -1,0 +1,39 @@
+"""The parts of a page. Each escapes the text that it is given."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+
+from tallgrass._cli.table import Row
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n<style>\n{style}</style>\n<h1>{escape(title)}</h1>\n"
+        + "\n".join(parts)
+        + "\n</html>\n"
+    )
+
+
+def paragraph(text: str, *, is_note: bool = False) -> str:
+    return f'<p class="note">{escape(text)}</p>' if is_note else f"<p>{escape(text)}</p>"
+
+
+def tiles(rows: Sequence[Row]) -> str:
+    cells = (f"<div><dt>{escape(name)}</dt><dd>{escape(value)}</dd></div>" for name, value in rows)
+    return f"<dl>{''.join(cells)}</dl>"
+
+
+def charts(figures: Iterable[str]) -> str:
+    return f'<div class="charts">{"".join(figures)}</div>'
+
+
+def table(columns: Row, rows: Sequence[Row]) -> str:
+    def line(tag: str, cells: Row) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f'<div class="scroll"><table>{line("th", columns)}{body}</table></div>'

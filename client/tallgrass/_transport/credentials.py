@@ -1,0 +1,57 @@
+"""A client's API key, and the certificates that it trusts."""
+
+import os
+import re
+import ssl
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tallgrass._errors import InputError
+from tallgrass._files import read_text
+
+API_KEY, CA_FILE = "TALLGRASS_API_KEY", "TALLGRASS_CA_FILE"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    api_key: str = field(repr=False)
+    ca_file: str
+
+    @classmethod
+    def find(
+        cls, api_key: str | None = None, ca_file: str | os.PathLike[str] | None = None
+    ) -> "Credentials":
+        """What is not given comes from the environment."""
+        key = (os.environ.get(API_KEY, "") if api_key is None else api_key).strip()
+        if not re.fullmatch("[!-~]*", key):
+            raise InputError(f"the API key holds a space or an odd character; check ${API_KEY}")
+        return cls(key, os.environ.get(CA_FILE, "") if ca_file is None else os.fspath(ca_file))
+
+    def headers(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {self.api_key}"} if self.api_key else {}
+
+    def trusted(self) -> str | None:
+        """The certificates to trust in place of the public ones, as PEM."""
+        return read_certificates(Path(self.ca_file).expanduser()) if self.ca_file else None
+
+
+def read_certificates(file: Path) -> str:
+    pem = read_pem(file, "CERTIFICATE")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+    except ssl.SSLError as error:
+        raise InputError(f"{file} holds a damaged certificate ({error.reason})") from None
+    return pem
+
+
+def read_pem(file: Path, label: str) -> str:
+    """The blocks of one kind, however the file was saved or pasted."""
+    blocks = re.findall(
+        rf"-----BEGIN\s([A-Z\s]*{label})-----(.*?)-----END", read_text(file), re.DOTALL
+    )
+    if not blocks or not all("".join(body.split()).isascii() for _, body in blocks):
+        raise InputError(f"{file} holds no {label.lower()} in PEM form (-----BEGIN {label}-----)")
+    return "".join(
+        "\n".join([f"-----BEGIN {kind}-----", *body.split(), f"-----END {kind}-----\n"])
+        for kind, body in blocks
+    )

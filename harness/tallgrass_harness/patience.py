@@ -1,0 +1,86 @@
+"""Waits out a scorer that is away, so that a restart or a dead link costs a game only time."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from threading import Event, Lock
+from typing import TypeVar
+
+from tallgrass import DeadlineExceeded, Info, Reply, Request, Scorer, Unavailable
+from tallgrass._cli.console import printable, progress
+from tallgrass._client import asked_pause
+from tallgrass_harness.game import Stopped
+
+DEFAULT_WAIT = 600.0
+_PAUSE_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 30
+
+_Result = TypeVar("_Result")
+
+
+class Patience:
+    """For all the games that share a scorer, so that each absence is told once."""
+
+    def __init__(self, seconds: float | None, stop: Event) -> None:
+        """Unless `seconds` is given, a scorer that has never been reached is a wrong address."""
+        self._seconds = DEFAULT_WAIT if seconds is None else seconds
+        self._expected = seconds is not None
+        self._stop = stop
+        self._lock = Lock()
+        self._waiting = 0
+        self._told: float | None = None
+
+    def call(self, call: Callable[[], _Result]) -> _Result:
+        since: float | None = None
+        answered = False
+        try:
+            while True:
+                try:
+                    result = call()
+                except (Unavailable, DeadlineExceeded) as error:
+                    if since is None:
+                        since = time.monotonic()
+                        self._count(+1)
+                    self._wait(error, time.monotonic() - since)
+                else:
+                    self._expected = True
+                    answered = True
+                    return result
+        finally:
+            if since is not None:
+                self._count(-1, answered=answered)
+
+    def _wait(self, error: Unavailable | DeadlineExceeded, waited: float) -> None:
+        self._expected |= isinstance(error, Unavailable) and error._reached
+        if not (self._expected and self._seconds):
+            raise error
+        if waited >= self._seconds:
+            raise Unavailable(f"gave up on the scorer after {self._seconds:g} s: {error}")
+        left = self._seconds - waited
+        with self._lock:
+            if self._told is None or time.monotonic() > self._told + _SECONDS_BETWEEN_LINES:
+                self._told = time.monotonic()
+                progress.print(printable(f"Waiting up to {left:,.0f} s for the scorer: {error}"))
+        if self._stop.wait(min(left, max(_PAUSE_SECONDS, asked_pause(error)))):
+            raise Stopped
+
+    def _count(self, change: int, *, answered: bool = False) -> None:
+        with self._lock:
+            self._waiting += change
+            if answered and not self._waiting and self._told is not None:
+                self._told = None
+                progress.print("The scorer is back")
+
+
+class PatientScorer:
+    def __init__(self, scorer: Scorer, patience: Patience) -> None:
+        self._scorer, self._patience = scorer, patience
+
+    def score(self, request: Request) -> Reply:
+        return self._patience.call(partial(self._scorer.score, request))
+
+    def info(self) -> Info:
+        return self._patience.call(self._scorer.info)
+
+    def close(self) -> None:
+        self._scorer.close()

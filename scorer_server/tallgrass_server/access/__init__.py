@@ -1,0 +1,1 @@
+"""Who may use the scorer: API keys, their rate limits, and TLS."""

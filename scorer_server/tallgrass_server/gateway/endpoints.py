@@ -1,0 +1,60 @@
+"""Where the gateway listens."""
+
+import errno
+import socket
+from dataclasses import dataclass
+
+from tallgrass._address import DEFAULT_HTTP_PORT, Address
+from tallgrass._cli.console import progress
+from tallgrass._errors import InputError
+from tallgrass_server.access.tls import Tls
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    host: str
+    # 0 is any port, and None is none.
+    grpc: int
+    http: int | None
+    metrics: int | None
+    tls: Tls | None
+
+    def url(self, scheme: str, port: int) -> str:
+        return f"{scheme}{'s' if self.tls else ''}://{Address(self.host, port).target}"
+
+
+def plan_endpoints(
+    host: str, grpc: int, http: int | None, metrics: int, tls: Tls | None
+) -> Endpoints:
+    """Find a busy port now, not after minutes of downloading and loading.
+
+    With no HTTP port given, the usual one is not insisted on: a second server on a machine may
+    have been given only the other two.
+    """
+    ports = {"--grpc-port": grpc, "--metrics-port": metrics, "--http-port": http}
+    flags: dict[int, str] = {}
+    for flag, port in ports.items():
+        if port and flags.setdefault(port, flag) != flag:
+            raise InputError(f"{flags[port]} and {flag} are both {port}")
+        if port is not None and (obstacle := _obstacle(host, port)):
+            raise InputError(f"port {port} {obstacle}; pick another with {flag}")
+    if http is None:
+        http = DEFAULT_HTTP_PORT if grpc else 0
+        if http in flags or _obstacle(host, http):
+            progress.print(f"Port {http} is in use, so HTTP gets another; --http-port sets it")
+            http = 0
+    return Endpoints(host, grpc, http, metrics, tls)
+
+
+def _obstacle(host: str, port: int) -> str | None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError, UnicodeError) as error:
+        number = getattr(error, "errno", None)
+        if number not in (errno.EADDRINUSE, errno.EACCES):
+            raise InputError(
+                f"--host {host} is no address of this machine; 0.0.0.0 stands for all of them"
+            ) from None
+        return "is already in use" if number == errno.EADDRINUSE else "is not allowed"
+    return None

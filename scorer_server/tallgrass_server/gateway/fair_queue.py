@@ -1,0 +1,93 @@
+"""Which requests are let in, and whose turn is next. It has no clock and awaits nothing."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# A run may hold as many tokens as are still free, and so at most half the queue. A key may hold
+# four times as many, and so four fifths, however many runs it has.
+_KEY_SHARE = 4
+
+
+class Caller(NamedTuple):
+    # Empty where the scorer has no keys.
+    key: str
+    run: str
+
+
+@dataclass(frozen=True, eq=False)
+class Ticket:
+    caller: Caller
+    tokens: int
+    # When it would be done if all callers were served at once, in tokens served to each.
+    finish: float
+
+
+class FairQueue:
+    """Self-clocked fair queueing: keys share the engine equally, and so do a key's runs.
+
+    Nothing that was let in is pushed out, so every refusal is immediate.
+    """
+
+    def __init__(self, most_tokens: int) -> None:
+        self.most_tokens = most_tokens
+        # Of the tickets that wait or are being served.
+        self.tokens = 0
+        self._by_key: Counter[str] = Counter()
+        self._by_run: dict[str, dict[str, list[Ticket]]] = {}
+        self._waiting: dict[Ticket, None] = {}
+        self._clock = 0.0
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def refusal(self, caller: Caller, tokens: int) -> str | None:
+        """Why a request cannot be let in. One larger than the whole queue needs it empty."""
+        free = self.most_tokens - self.tokens - tokens
+        if free < 0 and self.tokens:
+            return "the scorer's queue is full"
+        if sum(ticket.tokens for ticket in self._tickets(caller)) > max(0, free):
+            return "this run has its share of the scorer's queue"
+        if caller.key and self._by_key[caller.key] > _KEY_SHARE * max(0, free):
+            return "this key has its share of the scorer's queue"
+        return None
+
+    def ticket(self, caller: Caller, tokens: int) -> Ticket:
+        """Its place, were it to be added now."""
+        runs, earlier = self._by_run.get(caller.key, {}), self._tickets(caller)
+        sharing = len(runs) + (caller.run not in runs) if caller.key else 1
+        start = max(self._clock, earlier[-1].finish) if earlier else self._clock
+        return Ticket(caller, tokens, start + tokens * sharing)
+
+    def tokens_ahead(self, ticket: Ticket) -> int:
+        return self.tokens - sum(t.tokens for t in self._waiting if t.finish > ticket.finish)
+
+    def add(self, ticket: Ticket) -> None:
+        key, run = ticket.caller
+        self._by_run.setdefault(key, {}).setdefault(run, []).append(ticket)
+        self._by_key[key] += ticket.tokens
+        self.tokens += ticket.tokens
+        self._waiting[ticket] = None
+
+    def next(self) -> Ticket:
+        """It stops waiting, and holds its tokens until it is removed."""
+        ticket = min(self._waiting, key=lambda ticket: ticket.finish)
+        del self._waiting[ticket]
+        self._clock = max(self._clock, ticket.finish)
+        return ticket
+
+    def remove(self, ticket: Ticket) -> None:
+        """Nothing is kept of a caller that has no ticket."""
+        key, run = ticket.caller
+        self._waiting.pop(ticket, None)
+        self.tokens -= ticket.tokens
+        self._by_key[key] -= ticket.tokens
+        self._by_run[key][run].remove(ticket)
+        if not self._by_run[key][run]:
+            del self._by_run[key][run]
+        if not self._by_run[key]:
+            del self._by_run[key], self._by_key[key]
+
+    def _tickets(self, caller: Caller) -> list[Ticket]:
+        return self._by_run.get(caller.key, {}).get(caller.run, [])

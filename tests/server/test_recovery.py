@@ -1,0 +1,96 @@
+"""Deaths and stops under load. tests/drills has whole games through them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import psutil
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from tallgrass import Client, Unavailable
+from tallgrass_server.triton.process import TritonProcess
+from tests.support.processes import needs_triton, running, serving, tallgrass, triton_of, wait_until
+
+pytestmark = needs_triton
+
+
+def ask(address):
+    with Client(address, retries=0) as client:
+        return client.choose("state", ["a", "b", "c"]).probabilities
+
+
+def send_ten(server, pool):
+    """More than reach Triton at once, on both ports. Returns when all are in the gateway."""
+    calls = []
+    for address in [server.address, server.http] * 5:
+        before = server.metric("tallgrass_queue_tokens")
+        calls.append(pool.submit(ask, address))
+        wait_until(lambda before=before: server.metric("tallgrass_queue_tokens") > before)
+    return calls
+
+
+def readiness(server):
+    with grpc.insecure_channel(server.target, [("grpc.enable_http_proxy", 0)]) as channel:
+        status = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest()).status
+    serves = status == health_pb2.HealthCheckResponse.SERVING
+    return {serves, server.is_ready(), bool(server.metric("tallgrass_ready"))}
+
+
+def test_each_kind_of_death_fails_what_waits_as_retryable_and_is_recovered_from(models, tmp_path):
+    with serving(tmp_path, "--model", models["llama"]) as server, ThreadPoolExecutor(10) as pool:
+        expected, seen = ask(server.address), server.family()
+        for victim in ["triton_python", "tritonserver"]:
+            server.named("tritonserver").suspend()
+            calls = send_ten(server, pool)
+            server.named(victim).kill()
+            assert {type(call.exception()) for call in calls} == {Unavailable}
+            wait_until(lambda: readiness(server) == {False})
+            if victim == "tritonserver":
+                # And once more, while it is loading.
+                wait_until(lambda: server.log.read_text().count("Loading") == 3)
+                wait_until(lambda: len(server.family()) > 2)
+                seen += server.family()
+                server.named("tritonserver").kill()
+            wait_until(server.is_ready)
+            assert readiness(server) == {True}
+            assert ask(server.address) == pytest.approx(expected, abs=1e-5)
+            seen += server.family()
+    assert (server.process.returncode, running(seen)) == (0, [])
+    assert "Trying again" in server.log.read_text()
+    assert "Traceback" not in server.log.read_text()
+    assert list(Path("/dev/shm").glob(f"tallgrass_{server.process.pid}_*")) == []
+
+
+def test_sigterm_answers_all_that_waits_and_takes_no_more(models, tmp_path):
+    with serving(tmp_path, "--model", models["llama"]) as server, ThreadPoolExecutor(10) as pool:
+        with server.frozen():
+            calls = send_ten(server, pool)
+            server.process.terminate()
+            wait_until(lambda: readiness(server) == {False})
+            for address in (server.address, server.http):
+                with pytest.raises(Unavailable, match="stopping"):
+                    ask(address)
+        assert [len(call.result()) for call in calls] == [3] * 10
+        assert server.process.wait() == 0
+
+
+@pytest.mark.anyio
+async def test_a_dead_model_in_anothers_triton_is_noticed_and_loaded_again(
+    models, tmp_path, monkeypatch
+):
+    usual = TritonProcess._command
+    explicit = ["--model-control-mode=explicit", "--load-model=*"]
+    monkeypatch.setattr(TritonProcess, "_command", lambda self: usual(self) + explicit)
+    tallgrass("pull", models["llama"], "--triton-repository", tmp_path / "repository")
+    async with triton_of(tmp_path / "repository") as address:
+        with serving(tmp_path, "--triton", address.target, "--model", models["llama"]) as gateway:
+            expected = ask(gateway.address)
+            [triton] = [p for p in psutil.Process().children() if p.name() == "tritonserver"]
+            [stub] = triton.children()
+            stub.kill()
+            with pytest.raises(Unavailable):
+                ask(gateway.address)
+            wait_until(lambda: readiness(gateway) == {False})
+            wait_until(gateway.is_ready)
+            assert ask(gateway.address) == pytest.approx(expected, abs=1e-5)
