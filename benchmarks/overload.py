@@ -4,6 +4,7 @@ Run as `python -m benchmarks.overload [SECONDS]`.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,8 +18,8 @@ TALLGRASS = [sys.executable, "-m", "tallgrass"]
 TIMES_CAPACITY, TARGET_MS = 5, 2000
 PEAK_SECONDS, SETTLE_SECONDS = 60, 30
 REQUESTS = ["--state-tokens=420", "--shared-prefix=0.9"]
-# The generator has the other core. The cache is small enough to fill in the first seconds.
-ENGINE = ["--engine-arg=threads=1", "--engine-arg=cache_mib=128"]
+# The cache fills in the first seconds, and a full queue clears well within the target.
+SERVER = ["--engine-arg=threads=1", "--engine-arg=cache_mib=128", "--queue-tokens=32768"]
 
 
 def load(
@@ -39,16 +40,26 @@ def load(
         return json.load(output), memory
 
 
+def give_the_model_a_core(server: psutil.Process) -> None:
+    """As it would have a GPU. The gateway, Triton and the generator share the rest."""
+    own, *rest = sorted(os.sched_getaffinity(0))
+    for process in (psutil.Process(), server, *server.children(recursive=True)):
+        is_model = process.name().startswith("triton_python")
+        for thread in process.threads():
+            os.sched_setaffinity(thread.id, [own] if is_model else rest)
+
+
 def main(seconds: int = 300) -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = str(Path(folder, "tiny"))
         make = [sys.executable, "-m", "tests.support.tiny_models", model]
         subprocess.run(make, check=True, capture_output=True)
         ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
-        command = [*TALLGRASS, "serve", f"--model={model}", *ENGINE, *ports]
+        command = [*TALLGRASS, "serve", f"--model={model}", *SERVER, *ports]
         with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 address = server.stdout.readline().strip()
+                give_the_model_a_core(server)
                 flat_out = ["--clients=8", f"--duration={PEAK_SECONDS}"]
                 before = load(address, server, *flat_out)[0]["result"]["goodput_per_s"]
                 rate = f"--rate={before * TIMES_CAPACITY}"

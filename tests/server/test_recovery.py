@@ -56,6 +56,10 @@ def test_each_kind_of_death_fails_what_waits_as_retryable_and_is_recovered_from(
             assert readiness(server) == {True}
             assert ask(server.address) == pytest.approx(expected, abs=1e-5)
             seen += server.family()
+        server.named("triton_python").suspend()
+        wait_until(lambda: "has stopped answering" in server.log.read_text())
+        wait_until(server.is_ready)
+        seen += server.family()
     assert (server.process.returncode, running(seen)) == (0, [])
     assert "Trying again" in server.log.read_text()
     assert "Traceback" not in server.log.read_text()

@@ -67,7 +67,8 @@ def resume(
         progress.print("Nothing to resume: no run there was interrupted")
     online = any("server" in run.details for run in waiting)
     batch = Batch(1 if online else jobs, timeout, wait)
-    batch.runs += [run for run in runs if run.path not in {other.path for other in waiting}]
+    resumed = {run.path for run in waiting}
+    batch.runs += [run for run in runs if run.path not in resumed]
     given = {"model": model, "battle_model": battle_model, "max_decisions": max_decisions}
     changes = {name: value for name, value in given.items() if value is not None}
     with ExitStack() as stack:

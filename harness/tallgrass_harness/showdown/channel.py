@@ -1,6 +1,5 @@
 """One side's messages from a battle: its log, and the request that waits for an answer."""
 
-import re
 from typing import Any
 
 import orjson
@@ -14,9 +13,8 @@ _ROOM = {
     *("c", "c:", "chat", "j", "J", "join", "l", "L", "leave", "n", "N", "name", "b", "B", "users"),
     *("html", "uhtml", "uhtmlchange", "raw", "hidelines", "unlink", "notify", "tempnotify"),
     *("tempnotifyoff", "title", "t:", ":", "askreg", "badge", "deinit", "expire"),
-    *("inactiveoff", "controlshtml", "fieldhtml", "allowleave"),
+    *("inactive", "inactiveoff", "controlshtml", "fieldhtml", "allowleave"),
 }
-_TIME_LEFT = re.compile(r"Time left: (\d+) sec this turn")
 # Errors about a choice that no request waited for. They say nothing about the next one.
 _LATE = ("too late", "nothing to choose", "Can't do anything", "Can't undo")
 
@@ -34,8 +32,6 @@ class Channel:
         self.ended = False
         # The choices that the current request has refused, and why.
         self.refused: dict[str, str] = {}
-        # On the turn timer, when that has just been announced.
-        self.seconds_left: int | None = None
         self.last_request: BattleRequest = {}
         self._sent: str | None = None
         self._open = False
@@ -75,9 +71,6 @@ class Channel:
             elif kind == "sentchoice":
                 # On joining again: the request above has its answer already.
                 self.answered(rest)
-            elif kind == "inactive":
-                if found := _TIME_LEFT.match(rest):
-                    self.seconds_left = int(found[1])
             else:
                 self.lines.append(line)
                 has_events = has_events or kind in _EVENTS

@@ -1,6 +1,5 @@
 """A Showdown battle as a Game."""
 
-import time
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -20,13 +19,12 @@ from tallgrass_harness.showdown.simulator.install import VERSION
 from tallgrass_harness.showdown.situation.decide import Decisions
 from tallgrass_harness.showdown.situation.plays import DEFAULT, Play
 from tallgrass_harness.showdown.switches import Switches
+from tallgrass_harness.showdown.timer import Timer
 
 _VERSIONS = {"pokemon-showdown": VERSION, "poke-env": version("poke-env")}
 _POLL_SECONDS = 0.2
 # For an update that should follow its request.
 _UPDATE_SECONDS = 3
-# Servers count time in ticks of 5 s, and the choice has yet to get there.
-_TIMER_MARGIN = 10
 
 
 class Showdown:
@@ -38,7 +36,7 @@ class Showdown:
         self._observer, self._decisions = Observer(dex), Decisions(dex, switches)
         self._asked: BattleRequest = {}
         self._told = 0
-        self._deadline: float | None = None
+        self._timer = Timer(link.name)
         self._broken: Broken | None = None
         self._error: TallgrassError | None = None
         self._next = self._advance()
@@ -57,7 +55,6 @@ class Showdown:
         if sent:
             self._channel.answered(play.choice)
             self._link.choose(play.choice, request.get("rqid"))
-        self._deadline = None
         self._next = self._advance()
         failure = self._channel.refused.get(play.choice) if sent else "the battle had moved on"
         events = self._tracker.narrator.events if self._tracker else []
@@ -134,10 +131,12 @@ class Showdown:
             return False
         if frame.startswith("|init|"):
             self._channel, self._tracker = Channel(), None
+        before = self._channel.last_request
         self._channel.receive(frame)
-        if self._channel.seconds_left is not None:
-            left, self._channel.seconds_left = self._channel.seconds_left, None
-            self._deadline = time.monotonic() + max(left - _TIMER_MARGIN, left / 2)
+        # A request that corrects a refused choice comes with no more time.
+        if self._channel.last_request is not before and not self._channel.refused:
+            self._timer.restart()
+        self._timer.read(frame)
         return True
 
     def _follow(self, request: BattleRequest) -> Tracker:
@@ -178,5 +177,4 @@ class Showdown:
         except Broken as error:
             self._broken = error
             return True
-        late = self._deadline is not None and time.monotonic() > self._deadline
-        return late or self._channel.ended
+        return self._timer.is_up or self._channel.ended

@@ -14,6 +14,7 @@ from tallgrass_harness.showdown.arena import Arena
 from tallgrass_harness.showdown.offline import MOST_TURNS, Offline, start_options
 from tallgrass_harness.showdown.simulator.process import Simulator
 from tallgrass_harness.showdown.switches import Switches
+from tallgrass_harness.showdown.timer import Timer
 from tests.support.battles import RULES, battle, facts, mon, options, play_out, take
 
 ZOROARK = mon("Zoroark", "Night Daze", "Nasty Plot", "U-turn", ability="Illusion")
@@ -171,6 +172,27 @@ def test_a_request_that_makes_no_sense_costs_its_battle_and_is_no_win(arena, bro
     outcome = battle(arena, None, None, link=link).next()
     assert (outcome.name, outcome.reason[:18]) == ("stuck", "the harness failed")
     assert play_out(battle(arena, None, None))[1].name in ("won", "lost")
+
+
+@pytest.mark.parametrize(
+    ("frame", "seconds"),
+    [
+        ("|inactive|Time left: 150 sec this turn | 150 sec total", 140),
+        ("|inactive|Time left: 10 sec this turn | 10 sec total", 5),
+        ("|inactive|Our Name reconnected and has 35 seconds left.", 25),
+        ("|inactive|Rival has 20 seconds left.", None),
+        ("|c| Rival||inactive|Time left: 1 sec this turn", None),
+        ("|init|battle\n|inactive|Our Name has 20 seconds left.", None),
+    ],
+)
+def test_the_turn_timer_is_read_from_what_concerns_us_now(frame, seconds):
+    now = 0
+    timer = Timer("ourname", lambda: now)
+    timer.read(frame)
+    for now in range(200):  # noqa: B007
+        if timer.is_up:
+            break
+    assert now == (199 if seconds is None else seconds + 1)
 
 
 def test_an_endless_battle_is_called_a_tie_and_reported(arena):

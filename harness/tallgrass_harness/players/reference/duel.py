@@ -1,13 +1,27 @@
-"""What it costs our team to knock out the opponent's active Pokémon. HP is in percent."""
+"""What it costs our team to knock out the opponent's active Pokémon, in percent of one's HP."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 # What a Pokémon is worth beyond its HP.
 LIFE = 40
-# The worth of a boost that doubles damage, kept at full HP, for each opponent still to come.
+# The worth of a boost that doubles damage, kept at full HP, for each of the next two opponents.
 _MOMENTUM = 25
+# The share of its damage that still counts against a foe that heals faster than it is hurt.
+_STALLED = 0.4
+
+
+class Luck(NamedTuple):
+    """Each side's damage, as a multiple of the stated one."""
+
+    ours: float
+    theirs: float
+
+
+# Theirs may come with an item that has not been seen.
+LUCKS = (Luck(0.94, 1.3), Luck(1.06, 1.0), Luck(0.97, 0.95), Luck(1.02, 1.15))
 
 
 class Fighter(NamedTuple):
@@ -29,6 +43,7 @@ def fight(fighter: Fighter, foe_hp: float) -> tuple[float, float]:
     """
     if fighter.hp <= 0 or foe_hp <= 0:
         return max(0, fighter.hp), max(0, foe_hp)
+    # No fight is free, or lasts for ever.
     deals, takes = max(fighter.deals, 0.5), max(fighter.takes, 2)
     hits_taken = math.ceil(foe_hp / deals) - fighter.first
     if hits_taken * takes < fighter.hp:
@@ -36,22 +51,35 @@ def fight(fighter: Fighter, foe_hp: float) -> tuple[float, float]:
     return 0, foe_hp - (math.ceil(fighter.hp / takes) - (not fighter.first)) * deals
 
 
-def cost(
-    fighter: Fighter, hp_before: float, foe_hp: float, bench: Sequence[Fighter], foes_left: int
-) -> float:
-    """It fights to the end, and if it faints, the best of the bench finishes."""
+@dataclass(frozen=True)
+class Duel:
+    foes_left: int
+    # A turn's healing, if it has been seen to heal.
+    foe_heals: float
+
+    def cost(
+        self,
+        fighter: Fighter,
+        hp_before: float,
+        foe_hp: float,
+        bench: Sequence[Fighter],
+        luck: Luck,
+    ) -> float:
+        """It fights to the end, and if it faints, the best of the bench finishes."""
+        hp, foe_hp = fight(self._with(luck, fighter), foe_hp)
+        if hp > 0:
+            carried = _MOMENTUM * fighter.momentum * min(self.foes_left - 1, 2) * hp / 100
+            return hp_before - hp - carried
+        seconds = (_finish(self._with(luck, other), foe_hp) for other in bench if other.hp > 0)
+        return hp_before + LIFE + (min(seconds, default=foe_hp + LIFE) if foe_hp > 0 else 0)
+
+    def _with(self, luck: Luck, fighter: Fighter) -> Fighter:
+        stalled = _STALLED if fighter.deals < self.foe_heals else 1
+        deals, takes = fighter.deals * luck.ours * stalled, fighter.takes * luck.theirs
+        return Fighter(fighter.hp, deals, takes, fighter.first, fighter.momentum)
+
+
+def _finish(fighter: Fighter, foe_hp: float) -> float:
+    """If it faints too, what is left of the foe will cost about that much again, and a life."""
     hp, foe_hp = fight(fighter, foe_hp)
-    if hp > 0:
-        return hp_before - hp - _MOMENTUM * fighter.momentum * min(foes_left - 1, 2) * hp / 100
-    finish = min((_second(other, foe_hp) for other in bench), default=_unfinished(foe_hp))
-    return hp_before + LIFE + (finish if foe_hp > 0 else 0)
-
-
-def _second(fighter: Fighter, foe_hp: float) -> float:
-    hp, foe_hp = fight(fighter, foe_hp)
-    # A foe with more HP left is more likely to get another hit in than these figures say.
-    return fighter.hp - hp + (0 if hp else LIFE + _unfinished(foe_hp))
-
-
-def _unfinished(foe_hp: float) -> float:
-    return foe_hp + LIFE
+    return fighter.hp - hp + (0 if hp else LIFE + (foe_hp + LIFE))

@@ -3,24 +3,52 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tallgrass_harness.players.reference.duel import Fighter
 
+MOST_MOMENTUM = 1.5
+
+_SLOW = re.compile("two turns after|charges|cannot move next|fails if the user takes", re.I)
 _SPAN = r"(\d+)(?:-(\d+))?%"
 # With no damage ranges to read: the percent of HP that a point of power takes, and a usual power.
 _PER_POWER = 0.27
 _USUAL_POWER = 90
 _SAME_TYPE = 1.5
+# The chance that the foe lacks an ability that it may have, and that would stop the move.
+_NOT_STOPPED = 0.6
 
 
 @dataclass(frozen=True)
 class Attack:
-    damage: float
-    accuracy: float
-    priority: int
+    damage: float = 0
+    accuracy: float = 1
+    priority: int = 0
     # What the move is said to do, where knowledge is on.
-    text: str
+    text: str = ""
+
+    @property
+    def is_steady(self) -> bool:
+        return not (self.faints or _SLOW.search(self.text))
+
+    @property
+    def faints(self) -> bool:
+        return "user faints" in self.text.lower()
+
+    @property
+    def pivots(self) -> bool:
+        return "switches out after" in self.text
+
+    @cached_property
+    def returned(self) -> float:
+        """The share of the damage that its user gets back: as healing, or below 0 as recoil."""
+        drained = number("recovers {}% of the damage", self.text, 0)
+        return (drained - number("Has {}% recoil", self.text, 0)) / 100
+
+    @property
+    def strength_after(self) -> float:
+        return 0.6 if "Lowers the user's Sp. Atk by 2" in self.text else 1
 
 
 def span(pattern: str, text: str) -> float | None:
@@ -66,7 +94,7 @@ class Battle:
         if damage is None:
             damage = 0 if self.outlook else self._guess_damage(text, described)
         if "0% if it has" in described:
-            damage *= 0.6
+            damage *= _NOT_STOPPED
         if "would fail" in described or self.has_just_failed(name):
             damage = 0
         accuracy = 1 if " as " in f" {described}" else number("accuracy {}%", text, 100) / 100
@@ -80,7 +108,7 @@ class Battle:
             takes, first = self._guess_threat(self._weakness()), "Speed +" in self.now
         offence = max(number(f"{stat} {{}}", self.now, 0) for stat in ("Attack", r"Sp\. Atk"))
         momentum = offence / 2 + number("Speed {}", self.now, 0) / 4
-        return Fighter(self.hp, deals, takes, first, max(0, min(1.5, momentum)))
+        return Fighter(self.hp, deals, takes, first, max(0, min(MOST_MOMENTUM, momentum)))
 
     def bench_member(self, name: str, described: str) -> tuple[Fighter, float]:
         """As it would stand after hazards, and what it would take on entry."""

@@ -31,14 +31,12 @@ def is_futile(dex: Dex, move: Move, user: Mon, target: Mon, seen: Observation) -
     if "aimed" not in move.tags:
         up = (*seen.yours.conditions, *user.effects, *seen.field)
         return move.name in up or (move.id == "sleeptalk" and user.status != "slp")
+    spares_grass = ("powder" in move.tags and dex.gen >= 6) or move.id == "leechseed"
     return (
         not effectiveness(dex, move, move.type, target)
         or move.name in target.effects
         or ("Substitute" in target.effects and "bypasssub" not in move.tags)
-        or (
-            (("powder" in move.tags and dex.gen >= 6) or move.id == "leechseed")
-            and "Grass" in traits
-        )
+        or (spares_grass and "Grass" in traits)
         or ("prankster" in user.abilities and "Dark" in traits and dex.gen >= 7)
         or (bool(move.status) and _resists_status(move.status, user, target, traits, seen))
     )
