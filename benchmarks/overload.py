@@ -70,14 +70,14 @@ def main(seconds: int = 300) -> None:
     result, peak = test["result"], max(before, after)
     print(f"Peak goodput: {before:.1f}/s before, {after:.1f}/s after")
     print(f"Offered for {seconds} s: {result['offered_per_s']:.1f}/s; errors: {result['errors']}")
-    print(
-        f"Goodput: {result['goodput_per_s']:.1f}/s, {result['goodput_per_s'] / peak:.2f} of the peak"
-    )
+    goodput = result["goodput_per_s"]
+    print(f"Goodput: {goodput:.1f}/s, {goodput / peak:.2f} of the peak")
     # Unlike a ratio of two stretches of time, this does not move with the machine's own speed.
-    useful = result["goodput_per_s"] * result["compute_ms"]["mean"] / 1000
+    useful = goodput * result["compute_ms"]["mean"] / 1000
     print(f"The engine spent {useful:.2f} of the time on that goodput")
     for name in ("latency_ms", "refusal_ms"):
         print(f"{name}: p50 {result[name]['p50']:,.1f}, p99 {result[name]['p99']:,.1f}")
+    print(f"Of that, the generator's own lateness: p99 {result['generator']['late_ms']['p99']:.1f}")
     for name, series in zip(("Gateway", "Triton"), zip(*memory, strict=True), strict=True):
         first, last = series[min(SETTLE_SECONDS, seconds // 2)], series[-2]
         print(
