@@ -49,7 +49,7 @@ def _charts(shown: Sequence[_Shown], target_ms: float | None) -> Iterator[str]:
             repeats = name == "goodput" and all(
                 a[key] == a[rates["answers"]] for a in step["timeline"]
             )
-            if any(y for _, y in points) and not repeats:
+            if not repeats and (name != "errors" or any(y for _, y in points)):
                 throughput.append(Series(name + suffix, points, colour, dashed))
         points = [(float(rank[1:]), ms) for rank, ms in step["latency_curve_ms"].items()]
         curves.append(Series("latency" + suffix, points, 0, dashed))
@@ -61,4 +61,4 @@ def _charts(shown: Sequence[_Shown], target_ms: float | None) -> Iterator[str]:
 
 
 def _rate(step: Figures) -> float:
-    return float(step["load"]["rate"])
+    return float(step["offered_per_s"])

@@ -16,8 +16,8 @@ _FIGURES = (
     ("cache hits", "result.cache_hit_rate", ".1%"),
     ("errors", "result.error_rate", ".1%"),
     ("games at once", "capacity.games", ",d"),
-    ("$ a game", "cost.usd_per_game", ".3g"),
-    ("$ a million tokens", "cost.usd_per_million_tokens", ".3g"),
+    ("$ a game", "cost.usd_per_game", ",.6f"),
+    ("$ a million tokens", "cost.usd_per_million_tokens", ",.4f"),
 )
 _TIMES = {
     "latency": "latency_ms",
