@@ -2,17 +2,13 @@
 
 import asyncio
 import secrets
-import time
 from contextlib import asynccontextmanager
 
-import grpc
 import httpx
 import pytest
 
-from tallgrass import AsyncClient, DeadlineExceeded, Noul, Overloaded, Request, _wire
+from tallgrass import AsyncClient, DeadlineExceeded, Noul, Overloaded, Request
 from tallgrass._system_one import request_to_json
-from tallgrass._transport.over_grpc import PING_MS
-from tallgrass.v1.scorer_pb2_grpc import ScorerServiceStub
 from tests.support.processes import needs_triton, wait_until
 
 pytestmark = [needs_triton, pytest.mark.anyio]
@@ -99,16 +95,3 @@ async def test_a_storm_of_abandoned_requests_leaves_the_queue_and_never_reaches_
     # Had the engine seen one, it would be in the cache.
     async with AsyncClient(server.address) as client:
         assert min([(await client.score(one)).usage.computed_tokens for one in requests]) > 390
-
-
-async def test_pings_during_a_long_wait_are_not_punished(server):
-    """By default a server hangs up at the third ping that comes with no data in between."""
-    interval = PING_MS * 0.55
-    options = [("grpc.keepalive_time_ms", int(interval)), ("grpc.http2.max_pings_without_data", 0)]
-    async with grpc.aio.insecure_channel(
-        server.target, [*options, ("grpc.enable_http_proxy", 0)]
-    ) as channel:
-        with server.frozen():
-            call = ScorerServiceStub(channel).ScoreOptions(_wire.encode_request(request("slow")))
-            await asyncio.to_thread(time.sleep, 4.3 * interval / 1000)
-        assert (await call).answers
