@@ -11,7 +11,7 @@ import typer
 
 from tallgrass import TallgrassError
 from tallgrass._cli.console import print_json, progress
-from tallgrass._open import ScorerForSeed, open_scorer
+from tallgrass._open import EMBEDDED, ScorerForSeed, open_scorer
 from tallgrass._stored import BadRun, StoredRun
 from tallgrass_harness.display import Progress, print_results, suggest_resume
 from tallgrass_harness.game import Stopped
@@ -42,7 +42,8 @@ class Batch:
                 ThreadPoolExecutor(self._at_once) as pool,
             ):
                 games: list[Future[None]] = []
-                play = partial(self._play, scorer_for, Patience(self._wait, self.stop), display)
+                patience = Patience(self._wait, self.stop, is_embedded=name == EMBEDDED)
+                play = partial(self._play, scorer_for, patience, display)
                 try:
                     games += (pool.submit(play, index, job) for index, job in own.items())
                     wait(games)

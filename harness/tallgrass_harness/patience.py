@@ -21,11 +21,11 @@ _Result = TypeVar("_Result")
 class Patience:
     """For all the games that share a scorer, so that each absence is told once."""
 
-    def __init__(self, seconds: float | None, stop: Event) -> None:
+    def __init__(self, seconds: float | None, stop: Event, *, is_embedded: bool) -> None:
         """Unless `seconds` is given, a scorer that has never been reached is a wrong address."""
         self._seconds = DEFAULT_WAIT if seconds is None else seconds
         self._expected = seconds is not None
-        self._stop = stop
+        self._stop, self._is_embedded = stop, is_embedded
         self._lock = Lock()
         self._waiting = 0
         self._told: float | None = None
@@ -51,7 +51,10 @@ class Patience:
                 self._count(-1, answered=answered)
 
     def _wait(self, error: Unavailable | DeadlineExceeded, waited: float) -> None:
-        self._expected |= isinstance(error, Unavailable) and error._reached
+        if isinstance(error, Unavailable):
+            self._expected |= error._reached
+            if self._is_embedded and not error._reached:
+                raise Unavailable("the embedded scorer has died, and nothing will restart it")
         if not (self._expected and self._seconds):
             raise error
         if waited >= self._seconds:

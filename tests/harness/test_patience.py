@@ -4,9 +4,17 @@ import json
 import signal
 import subprocess
 
+import psutil
 import pytest
 
-from tests.support.processes import COMMAND, ENVIRONMENT, assert_refused, free_port, tallgrass
+from tests.support.processes import (
+    COMMAND,
+    ENVIRONMENT,
+    assert_refused,
+    free_port,
+    tallgrass,
+    wait_until,
+)
 from tests.support.system_one import even_reply, other_server
 
 
@@ -69,3 +77,12 @@ def test_a_scorer_that_was_never_there_is_waited_for_only_if_asked(tmp_path):
     usual, asked = tallgrass(*command), tallgrass(*command, "--wait=0.5")
     assert_refused(usual, "no scorer at", status=1)
     assert ("Waiting" in usual.stderr, "Waiting" in asked.stderr) == (False, True)
+
+
+def test_an_embedded_scorer_that_has_died_is_not_waited_for(models, tmp_path):
+    command = play(tmp_path, f"--model={models['llama']}", "--games=9")
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE) as game:
+        wait_until(lambda: any(log.stat().st_size for log in tmp_path.glob("*/decisions.jsonl")))
+        next(p for p in psutil.Process(game.pid).children() if "serve" in p.cmdline()).kill()
+        run = json.loads(game.stdout.read())["runs"][-1]
+    assert (game.returncode, "embedded scorer has died" in run["reason"]) == (1, True)
