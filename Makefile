@@ -32,7 +32,7 @@ bench: .venv/.play
 	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.showdown
 
-# About 20 minutes. `make test` runs tests/drills at a small size.
+# About 25 minutes. `make test` runs tests/drills at a small size.
 drills: .venv/.dev
 	$(BIN)/pytest tests/drills --full-size --capture no --timeout 1200
 	$(BIN)/python -m benchmarks.overload
