@@ -4,6 +4,8 @@ import asyncio
 import json
 import math
 import selectors
+import signal
+import subprocess
 import time
 from dataclasses import replace
 
@@ -15,7 +17,7 @@ from tallgrass._loadtest.figures import cost_figures, step_figures, warnings
 from tallgrass._loadtest.sweep import sweep
 from tallgrass._loadtest.workloads import Synthetic
 from tests.support.battles import play_showdown
-from tests.support.processes import assert_refused, free_port, tallgrass
+from tests.support.processes import COMMAND, ENVIRONMENT, assert_refused, free_port, tallgrass
 from tests.support.system_one import even_reply, other_server
 
 LOAD = Load(None, poisson=False, clients=4, think=0, warm_up=1, duration=100, requests=None)
@@ -208,6 +210,20 @@ def test_the_command_against_a_real_server_whose_delay_is_known(tmp_path):
     assert not [text for text in ("<script", "<b>", " src=", " href=", "url(") if text in html]
     again = tallgrass("loadtest", *["--compare", tmp_path / "first.json"] * 2)
     assert (again.returncode, "+0.0%" in again.stdout) == (0, True)
+
+
+def test_ctrl_c_ends_a_test_with_what_it_has_measured():
+    with other_server(lambda path, headers, body: (200, even_reply(body))) as address:
+        command = [COMMAND, "loadtest", "--scorer", address, "--model=m", "--json", "--warm-up=0"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*command, "--duration=999"], env=ENVIRONMENT, **pipes) as test:
+            next(line for line in test.stderr if "answers/s" in line)
+            test.send_signal(signal.SIGINT)
+            output, errors = test.communicate()
+    printed = json.loads(output)
+    assert (test.returncode, printed["stopped"], "Traceback" in errors) == (130, True, False)
+    assert printed["result"]["answered"] > 0
+    assert printed["result"]["seconds"] < 999
 
 
 def test_a_synthetic_state_has_the_size_and_the_shared_prefix_that_were_asked_for(server):

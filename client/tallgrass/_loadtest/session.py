@@ -44,6 +44,7 @@ class Session:
         self._transport = connect(address, Credentials.find(), plan.timeout)
         self._send = partial(self._transport.score_async, seconds=plan.timeout)
         self._steps: list[Figures] = []
+        self._workload, self._model = plan.workload, ""
 
     async def run(self) -> Figures:
         """Ctrl-C ends it with what has been measured."""
@@ -61,7 +62,9 @@ class Session:
             raise KeyboardInterrupt
         stopped = work.cancelled()
         best, games = (None if plan.sweep else self._steps[-1], None) if stopped else work.result()
-        per_game = plan.workload.decisions_per_game
+        cost = None
+        if best and plan.price is not None:
+            cost = cost_figures(best, plan.price, plan.workload.decisions_per_game)
         capacity = {
             "rate": best and best["offered_per_s"],
             "games": games and games["load"]["clients"],
@@ -78,21 +81,19 @@ class Session:
             "target_ms": plan.target_ms,
             "result": best,
             "capacity": capacity if plan.sweep else None,
-            "cost": cost_figures(best, plan.price, per_game)
-            if best and plan.price is not None
-            else None,
+            "cost": cost,
             "steps": self._steps if plan.sweep else [],
             "warnings": self._warnings(best),
         }
 
     async def _measure(self) -> tuple[Figures | None, Figures | None]:
         plan = self._plan
-        workload = plan.workload
-        if isinstance(workload, Synthetic):
-            workload = replace(workload, tokens_per_word=await self._tokens_per_word(workload))
-        self._workload = workload
+        if isinstance(workload := plan.workload, Synthetic):
+            self._workload = replace(
+                workload, tokens_per_word=await self._tokens_per_word(workload)
+            )
         # What would fail every request fails here, with its own message.
-        self._model = (await self._send(next(next(workload.games())))).model
+        self._model = (await self._send(next(next(self._workload.games())))).model
         if plan.sweep:
             assert plan.target_ms
             return await sweep(self._step, plan.load, plan.target_ms)

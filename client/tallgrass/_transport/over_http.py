@@ -43,11 +43,12 @@ class HttpTransport:
         self._root, self._key, self._timeout = _root_of(address), credentials.api_key, timeout
         url = httpx.URL(self._root)
         trusted = credentials.trusted() if url.scheme == "https" else None
+        roots = (
+            ssl.create_default_context(cadata=trusted) if trusted else httpx.create_ssl_context()
+        )
         self._options: dict[str, Any] = {
             "headers": credentials.headers(),
-            "verify": ssl.create_default_context(cadata=trusted)
-            if trusted
-            else httpx.create_ssl_context(),
+            "verify": roots,
             # httpx would send even loopback calls to the proxy in $http_proxy.
             "trust_env": not is_loopback(url.host),
         }
