@@ -1,3 +1,4 @@
+import signal
 from threading import Event
 
 import pytest
@@ -6,6 +7,9 @@ from hypothesis import settings
 from tallgrass_harness.showdown.arena import Arena
 from tests.support import tiny_models
 from tests.support.processes import install, serving
+
+# A shell's background job ignores Ctrl-C, and so would every command that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
