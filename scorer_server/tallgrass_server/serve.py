@@ -88,6 +88,8 @@ class _Server:
             await self._set_outage(f"the scorer is restarting because {fault}")
             self._gateway.interrupt()
             progress.print(f"Restarting because {fault}")
+            # No request may be left that could still reach an engine while it is closed.
+            await self._gateway.drain(_DRAIN_SECONDS)
             await self._restart()
 
     async def _restart(self) -> None:

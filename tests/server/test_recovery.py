@@ -9,8 +9,19 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tallgrass import Client, Unavailable
+from tallgrass._address import Address
+from tallgrass_server.triton import known_answer
+from tallgrass_server.triton.engine import TritonEngine
 from tallgrass_server.triton.process import TritonProcess
-from tests.support.processes import needs_triton, running, serving, tallgrass, triton_of, wait_until
+from tests.support.processes import (
+    free_port,
+    needs_triton,
+    running,
+    serving,
+    tallgrass,
+    triton_of,
+    wait_until,
+)
 
 pytestmark = needs_triton
 
@@ -64,6 +75,14 @@ def test_each_kind_of_death_fails_what_waits_as_retryable_and_is_recovered_from(
     assert "Trying again" in server.log.read_text()
     assert "Traceback" not in server.log.read_text()
     assert list(Path("/dev/shm").glob(f"tallgrass_{server.process.pid}_*")) == []
+
+
+@pytest.mark.anyio
+async def test_a_request_that_reaches_a_closed_engine_can_be_retried():
+    engine = TritonEngine(Address("127.0.0.1", free_port()), "model")
+    await engine.close()
+    with pytest.raises(Unavailable, match="closed"):
+        await engine.score(known_answer.PROMPTS)
 
 
 def test_sigterm_answers_all_that_waits_and_takes_no_more(models, tmp_path):

@@ -93,7 +93,10 @@ class TritonEngine:
             yield {"model_name": self._model, "inputs": inputs, "parameters": parameters}
 
         # A stream for each request, since Triton can cancel a stream but not one request in it.
-        stream = self._client.stream_infer(only_request(), stream_timeout=seconds)
+        try:
+            stream = self._client.stream_infer(only_request(), stream_timeout=seconds)
+        except grpc.aio.UsageError:
+            raise Unavailable("the connection to Triton has been closed") from None
         try:
             responses = [response async for response in stream]
         except grpc.RpcError as error:
