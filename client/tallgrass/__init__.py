@@ -4,6 +4,7 @@ from tallgrass._client import AsyncClient, Client
 from tallgrass._errors import (
     AccessDenied,
     BadReply,
+    BudgetSpent,
     DeadlineExceeded,
     InputError,
     InvalidRequest,
@@ -14,7 +15,7 @@ from tallgrass._errors import (
     UnknownModel,
 )
 from tallgrass._info import Info, Limits, ModelInfo
-from tallgrass._reply import ChoiceAnswer, NoulAnswer, Reply, ScoreAnswer, Timing, Usage
+from tallgrass._reply import ChoiceAnswer, Cost, NoulAnswer, Reply, ScoreAnswer, Timing, Usage
 from tallgrass._request import Choice, Noul, Request, Score
 from tallgrass._scorer import Scorer
 
@@ -22,9 +23,11 @@ __all__ = [
     "AccessDenied",
     "AsyncClient",
     "BadReply",
+    "BudgetSpent",
     "Choice",
     "ChoiceAnswer",
     "Client",
+    "Cost",
     "DeadlineExceeded",
     "Info",
     "InputError",

@@ -3,9 +3,9 @@
 import math
 import os
 import random
+import secrets
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -15,7 +15,7 @@ from tallgrass._content import Content
 from tallgrass._errors import InputError, Overloaded, Unavailable
 from tallgrass._info import Info
 from tallgrass._reply import ChoiceAnswer, Reply
-from tallgrass._request import Choice, Options, Request
+from tallgrass._request import Choice, Options, Request, labelled
 from tallgrass._transport import connect
 from tallgrass._transport.credentials import Credentials
 
@@ -33,6 +33,7 @@ class _Calls:
         *,
         model: str = "",
         run_id: str = "",
+        batch_id: str = "",
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = 3,
         api_key: str | None = None,
@@ -44,6 +45,7 @@ class _Calls:
                 System One server. By default $TALLGRASS_SCORER, else port 7070 of this machine.
             model: For requests that name no model.
             run_id: For requests that name no run.
+            batch_id: For requests that name no batch.
             timeout: Seconds allowed for one call, its retries included.
             retries: Further tries while the scorer is unavailable. Nothing else is retried.
             api_key: By default $TALLGRASS_API_KEY.
@@ -56,15 +58,13 @@ class _Calls:
             raise InputError(f"retries must be 0 or more, not {retries}")
         address = address or os.environ.get("TALLGRASS_SCORER") or "127.0.0.1"
         self._transport = connect(address, Credentials.find(api_key, ca_file), timeout)
-        self._model, self._run_id = model, run_id
+        self._labels = {"model": model, "run_id": run_id, "batch_id": batch_id}
         self._timeout, self._retries = timeout, retries
         self._closed = False
 
     def _completed(self, request: Request) -> Request:
-        if not (self._model or self._run_id):
-            return request
-        model, run_id = request.model or self._model, request.run_id or self._run_id
-        return replace(request, model=model, run_id=run_id)
+        """One request id serves all the tries of a call."""
+        return labelled(request, **self._labels, request_id=secrets.token_hex(12))
 
     def _policy(self) -> dict[str, Any]:
         return {

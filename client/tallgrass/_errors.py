@@ -24,8 +24,9 @@ class ScorerError(TallgrassError):
 class Unavailable(ScorerError):
     """The scorer is away, still loading or overloaded. A later try can succeed."""
 
-    # False if nothing answered at all, which a wrong address would also explain.
-    _reached = True
+
+class Unreached(Unavailable):
+    """Nothing answered at all, which a wrong address would also explain."""
 
 
 class Overloaded(Unavailable):
@@ -38,6 +39,10 @@ class Overloaded(Unavailable):
 
 class AccessDenied(ScorerError, InputError):
     """The scorer refuses the API key, or its certificate is not trusted."""
+
+
+class BudgetSpent(ScorerError):
+    """The API key has spent its budget."""
 
 
 class DeadlineExceeded(ScorerError):

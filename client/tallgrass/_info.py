@@ -37,3 +37,5 @@ class Info:
     version: str
     models: tuple[ModelInfo, ...]
     limits: Limits = LIMITS
+    # In US dollars, if the scorer has one.
+    gpu_hour_price: float | None = None

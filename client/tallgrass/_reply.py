@@ -103,13 +103,22 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Cost:
+    """A request's share of the GPU's busy time. Dollars are None if the scorer has no price."""
+
+    gpu_seconds: float
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
 class Reply:
-    """The answers by question id, in the request's order."""
+    """The answers by question id, in the request's order. Not every scorer gives a cost."""
 
     model: str
     answers: Mapping[str, Answer]
     usage: Usage = Usage()
     timing: Timing = Timing()
+    cost: Cost | None = None
 
     @property
     def choices(self) -> dict[str, ChoiceAnswer]:

@@ -1,5 +1,6 @@
 """Requests and their questions. Each checks itself when made, in the client and in the server."""
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
@@ -11,7 +12,7 @@ from tallgrass._info import LIMITS
 
 Options = Mapping[str, Content | None] | Iterable[str]
 
-_MAX_RUN_ID = 128
+_LONGEST_ID = 128
 
 
 def _check_count(count: int, most: int, holder: str, what: str) -> None:
@@ -99,13 +100,18 @@ Question = Choice | Noul | Score
 
 @dataclass(frozen=True)
 class Request:
-    """One state and the questions about it, by id. No model means the scorer's default."""
+    """One state and the questions about it, by id. No model means the scorer's default.
+
+    Its cost goes to its run and batch. A retry with the same request id is billed once.
+    """
 
     state: Content
     questions: Mapping[str, Question]
     _: KW_ONLY
     model: str = ""
     run_id: str = ""
+    batch_id: str = ""
+    request_id: str = ""
 
     def __post_init__(self) -> None:
         check_content(self.state, "the state")
@@ -116,13 +122,31 @@ class Request:
             check_name(name, "a question's id")
             if not isinstance(question, Question):
                 raise InvalidRequest(f"question {quote(name)} is no Choice, Noul or Score")
-        if self.model != "":
-            check_name(self.model, "the model")
-        run_id = self.run_id
-        if not isinstance(run_id, str) or len(run_id) > _MAX_RUN_ID or not run_id.isprintable():
-            raise InvalidRequest(
-                f"a run id is up to {_MAX_RUN_ID} printable characters, not {quote(run_id)}"
-            )
+        _check_labels(self)
+
+
+def labelled(request: Request, **labels: str) -> Request:
+    """With these for its model and ids, where it has none. Its content is not checked again."""
+    request = copy.copy(request)
+    for name, value in labels.items():
+        object.__setattr__(request, name, getattr(request, name) or value)
+    _check_labels(request)
+    return request
+
+
+def _check_labels(request: Request) -> None:
+    if request.model != "":
+        check_name(request.model, "the model")
+    check_id(request.run_id, "a run id")
+    check_id(request.batch_id, "a batch id")
+    check_id(request.request_id, "a request id")
+
+
+def check_id(value: object, what: str) -> None:
+    if not isinstance(value, str) or len(value) > _LONGEST_ID or not value.isprintable():
+        raise InvalidRequest(
+            f"{what} is up to {_LONGEST_ID} printable characters, not {quote(value)}"
+        )
 
 
 @contextmanager

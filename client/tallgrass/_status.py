@@ -6,6 +6,7 @@ from grpc import StatusCode
 
 from tallgrass._errors import (
     AccessDenied,
+    BudgetSpent,
     DeadlineExceeded,
     InvalidRequest,
     Overloaded,
@@ -16,7 +17,12 @@ from tallgrass._errors import (
 
 # In gRPC's trailers and HTTP's headers alike.
 RETRY_AFTER_MS = "retry-after-ms"
-RUN_ID_HEADER = "Tallgrass-Run-Id"
+# System One's JSON has no place for these fields of a request.
+ID_HEADERS = {
+    "run_id": "Tallgrass-Run-Id",
+    "batch_id": "Tallgrass-Batch-Id",
+    "request_id": "Tallgrass-Request-Id",
+}
 
 
 class Status(NamedTuple):
@@ -30,6 +36,7 @@ class Status(NamedTuple):
 STATUSES = (
     Status(AccessDenied, StatusCode.UNAUTHENTICATED, (401, 403)),
     Status(InvalidRequest, StatusCode.INVALID_ARGUMENT, (422, 400, 413, 415)),
+    Status(BudgetSpent, StatusCode.FAILED_PRECONDITION, (402,)),
     Status(UnknownModel, StatusCode.NOT_FOUND, (404,)),
     Status(Overloaded, StatusCode.RESOURCE_EXHAUSTED, (529, 429)),
     Status(Unavailable, StatusCode.UNAVAILABLE, (503, 502)),

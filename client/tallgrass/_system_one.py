@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tallgrass._content import quote
 from tallgrass._errors import BadReply, InvalidRequest
 from tallgrass._info import Info, Limits, ModelInfo
-from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage, make_answer
+from tallgrass._reply import (
+    Answer,
+    ChoiceAnswer,
+    Cost,
+    NoulAnswer,
+    Reply,
+    Timing,
+    Usage,
+    make_answer,
+)
 from tallgrass._request import Choice, Noul, Question, Request, Score, in_question
 
 if TYPE_CHECKING:
@@ -22,8 +31,8 @@ _ROUNDING = 0.005
 _MOST_ROUNDING = 0.1
 
 
-def request_from_json(document: object, run_id: str = "") -> Request:
-    fields = _fields(document, "a request", ("model", "state", "questions"))
+def request_from_json(document: object, run_id: str = "", **ids: str) -> Request:
+    fields = known_fields(document, "a request", ("model", "state", "questions"))
     if not isinstance(fields["questions"], dict):
         raise InvalidRequest('"questions" must be an object of ids to questions')
     questions = {}
@@ -31,11 +40,11 @@ def request_from_json(document: object, run_id: str = "") -> Request:
         with in_question(name):
             questions[name] = _question_from_json(question)
     model = "" if fields["model"] is None else fields["model"]
-    return Request(fields["state"], questions, model=model, run_id=run_id)
+    return Request(fields["state"], questions, model=model, run_id=run_id, **ids)
 
 
 def _question_from_json(document: object) -> Question:
-    fields = _fields(document, "a question", ("type", "instructions", "criteria"))
+    fields = known_fields(document, "a question", ("type", "instructions", "criteria"))
     instructions, criteria = fields["instructions"], fields["criteria"]
     match fields["type"]:
         case "choice" if isinstance(criteria, dict):
@@ -46,7 +55,9 @@ def _question_from_json(document: object) -> Question:
                 f'{{"fight": null, "run": "Leave"}}; got {quote(criteria)}'
             )
         case "noul":
-            sides = _fields({} if criteria is None else criteria, '"criteria"', ("true", "false"))
+            sides = known_fields(
+                {} if criteria is None else criteria, '"criteria"', ("true", "false")
+            )
             return Noul(instructions, **sides)
         case "score":
             return Score(criteria, instructions)
@@ -54,7 +65,7 @@ def _question_from_json(document: object) -> Question:
             raise InvalidRequest(f'"type" must be choice, noul or score, not {quote(other)}')
 
 
-def _fields(document: object, what: str, known: tuple[str, ...]) -> dict[str, Any]:
+def known_fields(document: object, what: str, known: tuple[str, ...]) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InvalidRequest(f"{what} must be a JSON object, not {quote(document)}")
     for key in document:
@@ -83,12 +94,13 @@ def _question_to_json(question: Question) -> dict[str, Any]:
 
 
 def reply_to_json(reply: Reply) -> dict[str, Any]:
-    """System One's reply, with our own token counts and timing beside its fields."""
+    """System One's reply, with our own token counts, timing and cost beside its fields."""
     usage = {"input_tokens": reply.usage.billed_tokens, "output_tokens": 0, **asdict(reply.usage)}
     return {
         "model": reply.model,
         "usage": usage,
         "timing": asdict(reply.timing),
+        **({"cost": asdict(reply.cost)} if reply.cost else {}),
         "answers": answers_to_json(reply),
     }
 
@@ -143,7 +155,15 @@ def reply_from_json(document: Any, request: Request) -> Reply:
     usage = document.get("usage")
     if isinstance(usage, dict):
         usage = {"billed_tokens": usage.get("input_tokens"), **usage}
-    return Reply(model, answers, _record(Usage(), usage), _record(Timing(), document.get("timing")))
+    timing, cost = _record(Timing(), document.get("timing")), document.get("cost")
+    seconds = _amount(cost, "gpu_seconds")
+    cost = None if seconds is None else Cost(seconds, _amount(cost, "usd"))
+    return Reply(model, answers, _record(Usage(), usage), timing, cost)
+
+
+def _amount(document: Any, name: str) -> float | None:
+    value = document.get(name) if isinstance(document, dict) else None
+    return float(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
 
 
 def _probabilities(answer: dict[str, Any], question: Question) -> list[float]:
@@ -182,7 +202,8 @@ def info_from_json(document: Any) -> Info:
     unknown = ModelInfo("", "", "", "", limits.max_options, limits.max_prompt_tokens)
     # A scorer with no models would be taken for a local player.
     models = tuple(_record(unknown, model) for model in listed) or (unknown,)
-    return Info(str(document.get("version", "unknown")), models, limits)
+    version = str(document.get("version", "unknown"))
+    return Info(version, models, limits, _amount(document, "gpu_hour_price"))
 
 
 def _record(default: _Record, given: object) -> _Record:

@@ -3,10 +3,21 @@
 from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, TypeVar
 
+from google.protobuf.message import Message
+
 from tallgrass._content import Content, check_distinct, compact, parse_json, quote
 from tallgrass._errors import BadReply, InvalidRequest
 from tallgrass._info import Info, Limits, ModelInfo
-from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage, make_answer
+from tallgrass._reply import (
+    Answer,
+    ChoiceAnswer,
+    Cost,
+    NoulAnswer,
+    Reply,
+    Timing,
+    Usage,
+    make_answer,
+)
 from tallgrass._request import Choice, Noul, Question, Request, Score, in_question
 from tallgrass.v1 import scorer_pb2 as pb
 
@@ -22,6 +33,8 @@ def encode_request(request: Request) -> pb.ScoreOptionsRequest:
         state=_encode_content(request.state),
         questions=[_encode_question(name, q) for name, q in request.questions.items()],
         run_id=request.run_id,
+        batch_id=request.batch_id,
+        request_id=request.request_id,
     )
 
 
@@ -53,7 +66,8 @@ def decode_request(message: pb.ScoreOptionsRequest) -> Request:
         with in_question(question.id):
             questions[question.id] = _decode_question(question)
     state = _decode_content(message.state, "the state")
-    return Request(state, questions, model=message.model, run_id=message.run_id)
+    labels = ("model", "run_id", "batch_id", "request_id")
+    return Request(state, questions, **{name: getattr(message, name) for name in labels})
 
 
 def _decode_question(message: pb.Question) -> Question:
@@ -94,6 +108,7 @@ def encode_reply(reply: Reply) -> pb.ScoreOptionsResponse:
         answers=[_encode_answer(name, answer) for name, answer in reply.answers.items()],
         usage=pb.Usage(**asdict(reply.usage)),
         timing=pb.Timing(**asdict(reply.timing)),
+        cost=pb.Cost(**asdict(reply.cost)) if reply.cost else None,
     )
 
 
@@ -126,7 +141,9 @@ def decode_reply(message: pb.ScoreOptionsResponse, request: Request) -> Reply:
             raise BadReply(f"the answer to question {quote(name)} is wrong: {error}") from None
     if len(message.answers) != len(answers):
         raise BadReply(f"{len(message.answers)} answers came back for {len(answers)} questions")
-    return Reply(message.model, answers, _read(Usage, message.usage), _read(Timing, message.timing))
+    usage, timing = _read(Usage, message.usage), _read(Timing, message.timing)
+    cost = read_given(Cost, message.cost, gpu_seconds=0.0) if message.HasField("cost") else None
+    return Reply(message.model, answers, usage, timing, cost)
 
 
 def _probabilities(message: pb.Answer, question: Question) -> list[float]:
@@ -149,7 +166,13 @@ def encode_info(info: Info) -> pb.GetInfoResponse:
 
 def decode_info(message: pb.GetInfoResponse) -> Info:
     models = tuple(_read(ModelInfo, model) for model in message.models)
-    return Info(message.version, models, _read(Limits, message.limits))
+    price = message.gpu_hour_price if message.HasField("gpu_hour_price") else None
+    return Info(message.version, models, _read(Limits, message.limits), price)
+
+
+def read_given(record: type[_Record], message: Message, **defaults: object) -> _Record:
+    """Fill a flat dataclass from those of the message's fields that are set."""
+    return record(**defaults | {field.name: value for field, value in message.ListFields()})
 
 
 def _read(record: type[_Record], message: object) -> _Record:

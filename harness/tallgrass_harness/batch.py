@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -15,6 +15,7 @@ from tallgrass._open import EMBEDDED, ScorerForSeed, open_scorer
 from tallgrass._stored import BadRun, StoredRun
 from tallgrass_harness.display import Progress, print_results, suggest_resume
 from tallgrass_harness.game import Stopped
+from tallgrass_harness.herald import Herald
 from tallgrass_harness.jobs import Job
 from tallgrass_harness.patience import Patience, PatientScorer
 from tallgrass_harness.report.figures import make_report
@@ -23,7 +24,15 @@ _INTERRUPTED = 130
 
 
 class Batch:
-    def __init__(self, at_once: int, timeout: float, wait: float | None = None) -> None:
+    def __init__(
+        self,
+        at_once: int,
+        timeout: float,
+        wait: float | None = None,
+        *,
+        send_progress: bool = False,
+    ) -> None:
+        self._send_progress = send_progress
         self._at_once, self._timeout, self._wait = at_once, timeout, wait
         self.stop = Event()
         self.runs: list[StoredRun] = []
@@ -39,11 +48,12 @@ class Batch:
             # Games run in threads even when there is one, so that Ctrl-C never lands in an action.
             with (
                 open_scorer(name, list(dict.fromkeys(models)), self._timeout) as scorer_for,
+                self._herald(name) as herald,
                 ThreadPoolExecutor(self._at_once) as pool,
             ):
                 games: list[Future[None]] = []
                 patience = Patience(self._wait, self.stop, is_embedded=name == EMBEDDED)
-                play = partial(self._play, scorer_for, patience, display)
+                play = partial(self._play, scorer_for, patience, display, herald)
                 try:
                     games += (pool.submit(play, index, job) for index, job in own.items())
                     wait(games)
@@ -73,8 +83,19 @@ class Batch:
         if any(run.outcome == "stuck" for run in self._played.values()):
             raise typer.Exit(1)
 
+    def _herald(self, scorer: str) -> AbstractContextManager[Herald | None]:
+        if self._send_progress and ":" not in scorer:
+            progress.print(f"No progress is sent, since {scorer} has no metrics", style="yellow")
+        return Herald(scorer) if self._send_progress and ":" in scorer else nullcontext()
+
     def _play(
-        self, scorer_for: ScorerForSeed, patience: Patience, display: Progress, index: int, job: Job
+        self,
+        scorer_for: ScorerForSeed,
+        patience: Patience,
+        display: Progress,
+        herald: Herald | None,
+        index: int,
+        job: Job,
     ) -> None:
         if self.stop.is_set() or self._hopeless:
             return
@@ -82,7 +103,9 @@ class Batch:
             scorer = PatientScorer(scorer_for(job.seed), patience)
             with suppress(Stopped), job.open(scorer, self.stop) as run:
                 try:
-                    run.play(self.stop, partial(display.show, job.seed))
+                    run.play(
+                        self.stop, partial(display.show, job.seed), herald.tell if herald else None
+                    )
                 finally:
                     if run.stored:
                         self._played[index] = run.stored

@@ -11,6 +11,7 @@ from threading import Lock
 from typing import Any
 
 from tallgrass._cli.console import printable, progress, results
+from tallgrass._cost.money import dollars, duration, list_usd
 from tallgrass._stored import Line, StoredRun
 from tallgrass_harness.report.figures import make_report
 from tallgrass_harness.report.tables import print_report
@@ -75,9 +76,13 @@ def print_results(runs: Sequence[StoredRun], out: Path | None) -> None:
 
 
 def suggest_resume(runs: Sequence[StoredRun]) -> None:
-    if waiting := [run for run in runs if run.outcome == "interrupted"]:
-        folder = waiting[0].path if len(waiting) == 1 else waiting[0].path.parent
-        progress.print(f"To go on: tallgrass resume {shlex.quote(str(folder))}")
+    interrupted = [run for run in runs if run.outcome == "interrupted"]
+    # Of the limits, only a budget gives a reason.
+    spent = [r for r in runs if r.summary and r.outcome == "limit" and r.summary["reason"]]
+    for waiting, flags in ((interrupted, ""), (spent, " --budget USD")):
+        if waiting:
+            folder = waiting[0].path if len(waiting) == 1 else waiting[0].path.parent
+            progress.print(f"To go on: tallgrass resume {shlex.quote(str(folder))}{flags}")
 
 
 def _how(line: Line) -> str:
@@ -96,6 +101,16 @@ def _faults(run: StoredRun) -> list[str]:
     assert run.summary
     stuck = [f"stuck: {run.summary['reason']}"] if run.outcome == "stuck" else []
     return [*run.summary.get("faults", []), *stuck]
+
+
+def _cost(summary: dict[str, Any]) -> str:
+    listed = f"{dollars(list_usd(summary['billed_tokens']))} at list price"
+    if summary.get("gpu_seconds") is None:
+        return listed
+    busy = f"{duration(summary['gpu_seconds'])} of the GPU"
+    if summary["cost_usd"] is None:
+        return f"{busy} (for dollars, the scorer needs $TALLGRASS_GPU_HOUR_PRICE); {listed}"
+    return f"{dollars(summary['cost_usd'])} for {busy}; {listed}"
 
 
 def _print_summary(run: StoredRun, summary: dict[str, Any]) -> None:
@@ -120,6 +135,8 @@ def _print_summary(run: StoredRun, summary: dict[str, Any]) -> None:
         rows["tokens"] = "none: a local player is no model"
     if summary["decisions"]:
         rows["latency"] = ", ".join(f"{p} {ms:,.1f} ms" for p, ms in summary["latency_ms"].items())
+    if summary["billed_tokens"]:
+        rows["cost"] = _cost(summary)
     if summary.get("faults"):
         rows["faults"] = "; ".join(summary["faults"])
     rows["folder"] = str(run.path)

@@ -94,6 +94,9 @@ class Game(Protocol[Action]):
     def status(self) -> str:
         """A few words for a progress line."""
 
+    def badges(self) -> int | None:
+        """None in a game that has none."""
+
     def progress(self) -> dict[str, Any]:
         """Fields for summary.json."""
 

@@ -1,21 +1,24 @@
 """A game that waits its turn in a batch: a new one, or a stored one to go on with."""
 
+import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-from tallgrass import InputError, Scorer
+from tallgrass import Info, InputError, Scorer
 from tallgrass._cli.console import progress
 from tallgrass._stored import BadRun, StoredRun
 from tallgrass_harness.game import Game, Stopped
 from tallgrass_harness.loop import Run, Settings
 from tallgrass_harness.run_folder import RunFolder, check_writable
 
+LIMITS = ("max_decisions", "budget_usd")
 _SECONDS_BETWEEN_LINES = 3
 
 
@@ -38,13 +41,15 @@ def new_jobs(
 ) -> list[Job]:
     """Seed by seed, so that a batch that is cut short has played all its variants equally."""
     check_writable(out)
+    batch_id = f"batch-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    settings = replace(settings, batch_id=settings.batch_id or batch_id)
 
     @contextmanager
     def begin(
         make: Callable[[int], Game[Any]], seed: int, scorer: Scorer, _: Event
     ) -> Iterator[Run]:
         # First, since a battle against a person must not begin with the scorer away.
-        info = scorer.info()
+        info = _checked_info(scorer, settings)
         with closing(make(seed)) as game, closing(RunFolder.create(out, name, seed)) as folder:
             run = Run(game, scorer, scorer_name, info, settings)
             run.begin(folder, name, seed)
@@ -63,12 +68,16 @@ def resumed_job(
     scorer_name: str | None,
     changes: Mapping[str, Any],
 ) -> Job:
-    """With the scorer and settings that it last had, unless others are given."""
+    """With the scorer and settings that it last had, unless others are given.
+
+    A limit that it has reached is lifted, unless some limit is given.
+    """
     with found.checked():
         last = [found.details, *found.details.get("resumes", [])][-1]
-        settings = Settings(**{f.name: last["settings"][f.name] for f in fields(Settings)})
-        if found.outcome == "limit":
-            settings = replace(settings, max_decisions=None)
+        known = {field.name for field in fields(Settings)}
+        settings = Settings(**{k: v for k, v in last["settings"].items() if k in known})
+        if found.summary and found.outcome == "limit" and not changes.keys() & set(LIMITS):
+            settings = _lifted(settings, found.summary)
         settings, name = replace(settings, **changes), scorer_name or str(last["scorer"])
         seed, run_id = int(found.details["seed"]), str(found.details["run_id"])
 
@@ -76,7 +85,7 @@ def resumed_job(
     def reopen(scorer: Scorer, stop: Event) -> Iterator[Run]:
         with closing(RunFolder(found.path, run_id)) as folder:
             # Another process may have played it since it was found.
-            stored, info = StoredRun.read(found.path), scorer.info()
+            stored, info = StoredRun.read(found.path), _checked_info(scorer, settings)
             with stored.checked():
                 game = make(stored.details)
             with closing(game):
@@ -89,6 +98,20 @@ def resumed_job(
                 yield run
 
     return Job(seed, name, settings, reopen)
+
+
+def _lifted(settings: Settings, summary: Mapping[str, Any]) -> Settings:
+    if settings.max_decisions is not None and summary["decisions"] >= settings.max_decisions:
+        return replace(settings, max_decisions=None)
+    progress.print(f"{summary['run_id']} goes on with no budget; --budget sets a new one")
+    return replace(settings, budget_usd=None)
+
+
+def _checked_info(scorer: Scorer, settings: Settings) -> Info:
+    """A local player costs nothing, and so keeps to any budget."""
+    if (info := scorer.info()).models:
+        settings.check_priced(info.gpu_hour_price)
+    return info
 
 
 def _replay(run: Run, stored: StoredRun, stop: Event) -> None:

@@ -9,7 +9,10 @@ from threading import Event, Thread
 from typing import Any
 
 from tallgrass import Info, InputError, Reply, Request, Scorer, TallgrassError
+from tallgrass._cost.money import HOW_TO_PRICE, dollars
 from tallgrass._install import version
+from tallgrass._progress import ProgressReport
+from tallgrass._request import labelled
 from tallgrass._stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass._system_one import answers_to_json, request_to_json
 from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
@@ -27,9 +30,15 @@ class Settings:
     model: str = ""
     battle_model: str = ""
     max_decisions: int | None = None
+    budget_usd: float | None = None
+    batch_id: str = ""
 
     def model_for(self, kind: str) -> str:
         return (kind == "battle" and self.battle_model) or self.model
+
+    def check_priced(self, price: float | None) -> None:
+        if self.budget_usd is not None and price is None:
+            raise InputError(f"--budget needs a scorer that gives costs in dollars; {HOW_TO_PRICE}")
 
 
 class Run:
@@ -86,8 +95,14 @@ class Run:
         self._folder = folder
         self._details = folder.reopen(self._tally.decisions, stored.details | {"resumes": resumes})
 
-    def play(self, stop: Event, report: Callable[[Line, str], None]) -> None:
+    def play(
+        self,
+        stop: Event,
+        report: Callable[[Line, str], None],
+        tell: Callable[[ProgressReport], None] | None = None,
+    ) -> None:
         """Play to the end. The summary is written however the run ends."""
+        self._tell, self._told_badges = tell, self._game.badges()
         started = time.perf_counter()
         outcome = Outcome("interrupted", "the harness failed")
         try:
@@ -100,20 +115,37 @@ class Run:
         finally:
             summary = self._finish(outcome, time.perf_counter() - started)
             self.stored = StoredRun(self._folder.path, self._details, summary)
+            self._tell_progress(0, outcome.name)
 
     def _decide_all(self, stop: Event, report: Callable[[Line, str], None]) -> Outcome:
-        limit = self._settings.max_decisions
+        limit, budget = self._settings.max_decisions, self._settings.budget_usd
         while not isinstance(decision := self._game.next(), Outcome):
             if limit is not None and self._tally.decisions >= limit:
                 return Outcome("limit")
+            if budget is not None and (self._tally.cost_usd or 0) >= budget:
+                return Outcome("limit", f"its budget of {dollars(budget)} is spent")
             if stop.is_set():
                 return STOPPED
             where = self._game.status()
-            report(self._decide(decision), where)
+            report(line := self._decide(decision), where)
+            self._tell_progress(1)
+            if "cost" in line:
+                # The scorer may have come back without its price.
+                self._settings.check_priced(line["cost"]["usd"])
         return decision
+
+    def _tell_progress(self, decisions: int, outcome: str = "") -> None:
+        if self._tell:
+            before, badges = self._told_badges or 0, self._game.badges()
+            self._told_badges, new = badges, None if badges is None else max(0, badges - before)
+            ids = self._folder.run_id, self._settings.batch_id
+            self._tell(ProgressReport(*ids, decisions, new, outcome))
 
     def _decide(self, decision: Decision[Any]) -> Line:
         request = decision.request(self._settings.model_for(decision.kind), self._folder.run_id)
+        number = self._tally.decisions + 1
+        # By its number, so that a decision is billed once even if a resumed run asks it again.
+        request = labelled(request, batch_id=self._settings.batch_id, request_id=str(number))
         asked = time.perf_counter()
         reply = self._ask(request, decision.overdue) or Reply("", {})
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
@@ -121,7 +153,6 @@ class Run:
         taken, votes = elect(cast) if cast else (decision.options[0].label, {})
         answers = answers_to_json(reply)
         effect = self._carry_out(decision, taken, answers)
-        number = self._tally.decisions + 1
         line = {
             "n": number,
             "kind": decision.kind,
@@ -132,6 +163,7 @@ class Run:
             "taken": taken,
             "rule": None if cast else TIMER,
             "usage": asdict(reply.usage),
+            **({"cost": asdict(reply.cost)} if reply.cost else {}),
             "latency_ms": latency_ms,
             "result": effect.result,
             **effect.checks,
@@ -178,8 +210,6 @@ class Run:
             "outcome": outcome.name,
             "reason": outcome.reason,
             **self._tally.to_json(),
-            # No scorer reports a price.
-            "cost_usd": None,
             "wall_seconds": round(self._earlier_seconds + seconds, 3),
             "resumes": len(self._details.get("resumes", [])),
             "status": self._game.status(),

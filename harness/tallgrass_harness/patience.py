@@ -9,6 +9,7 @@ from typing import TypeVar
 from tallgrass import DeadlineExceeded, Info, Reply, Request, Scorer, Unavailable
 from tallgrass._cli.console import printable, progress
 from tallgrass._client import asked_pause
+from tallgrass._errors import Unreached
 from tallgrass_harness.game import Stopped
 
 DEFAULT_WAIT = 600.0
@@ -52,8 +53,8 @@ class Patience:
 
     def _wait(self, error: Unavailable | DeadlineExceeded, waited: float) -> None:
         if isinstance(error, Unavailable):
-            self._expected |= error._reached
-            if self._is_embedded and not error._reached:
+            self._expected |= not isinstance(error, Unreached)
+            if self._is_embedded and isinstance(error, Unreached):
                 raise Unavailable("the embedded scorer has died, and nothing will restart it")
         if not (self._expected and self._seconds):
             raise error

@@ -15,6 +15,9 @@ class Tally:
     kinds: Counter[str] = field(default_factory=Counter)
     latencies_ms: list[float] = field(default_factory=list)
     rule_decisions: int = 0
+    # None until a reply gives one.
+    gpu_seconds: float | None = None
+    cost_usd: float | None = None
 
     @property
     def decisions(self) -> int:
@@ -26,6 +29,10 @@ class Tally:
         self.kinds[line["kind"]] += 1
         self.latencies_ms.append(line["latency_ms"])
         self.rule_decisions += line["rule"] is not None
+        if cost := line.get("cost"):
+            self.gpu_seconds = (self.gpu_seconds or 0) + cost["gpu_seconds"]
+            if cost["usd"] is not None:
+                self.cost_usd = (self.cost_usd or 0) + cost["usd"]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -34,4 +41,6 @@ class Tally:
             **asdict(self.usage),
             "latency_ms": percentiles(self.latencies_ms),
             "rule_decisions": self.rule_decisions,
+            "gpu_seconds": self.gpu_seconds,
+            "cost_usd": self.cost_usd,
         }

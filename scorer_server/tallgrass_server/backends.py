@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+import time
 from collections.abc import Awaitable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -84,15 +85,19 @@ class RunningTriton:
     # Its owner may be restarting it.
     most_restarts: int | None = None
 
-    def __init__(self, address: Address) -> None:
-        self._address = address
+    def __init__(self, address: Address, wait: float = 0) -> None:
+        """At the first start, Triton has `wait` seconds to load the models."""
+        self._address, self._wait = address, wait
         self._engines: dict[str, TritonEngine] = {}
         self._has_run = False
         self.description = f"on the Triton at {address.target}"
 
     async def start(self, models: Settings) -> Mapping[str, Engine]:
+        deadline = time.monotonic() + (0 if self._has_run else self._wait)
         for name in models:
             self._engines[name] = engine = TritonEngine(self._address, name)
+            while time.monotonic() < deadline and await engine.is_loading():  # noqa: ASYNC110
+                await asyncio.sleep(_BEAT_SECONDS)
             if self._has_run and not await engine.answers(2 * _SILENCE_OF_THE_DEAD):
                 await engine.reload()
             await engine.check()

@@ -1,5 +1,6 @@
 """`serve`, `pull` and `compile`. Each imports the server only once it knows that it can."""
 
+import errno
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
@@ -11,6 +12,7 @@ import typer
 from tallgrass._address import DEFAULT_PORT, Address, is_loopback
 from tallgrass._cli.console import print_json, progress
 from tallgrass._cli.options import RequestFile
+from tallgrass._cost.money import check_usd
 from tallgrass._errors import InputError
 from tallgrass._files import read_request
 from tallgrass._install import require_extra
@@ -19,10 +21,12 @@ from tallgrass_server.engines.settings import parse_arguments
 
 if TYPE_CHECKING:
     from tallgrass_server.backends import Backend
+    from tallgrass_server.ledger.keeper import Keeper
 
 app = typer.Typer()
 app.add_typer(keys, name="keys")
 _access = partial(typer.Option, rich_help_panel="Access")
+_cost = partial(typer.Option, rich_help_panel="Cost")
 
 
 class EngineName(StrEnum):
@@ -77,12 +81,23 @@ def serve(
         Path | None, _access(metavar="FILE", help="A PEM certificate chain.")
     ] = None,
     tls_key: Annotated[Path | None, _access(metavar="FILE", help="Its private key.")] = None,
+    gpu_hour_price: Annotated[
+        float | None,
+        _cost(metavar="USD", envvar="TALLGRASS_GPU_HOUR_PRICE", help="What you pay for the GPU."),
+    ] = None,
+    ledger: Annotated[
+        Path | None, _cost(metavar="FILE", help="By default, ledger.sqlite in --data-dir.")
+    ] = None,
     queue_tokens: Annotated[
         int, typer.Option(min=1, help="Refuse requests while about this many tokens wait.")
     ] = 65_536,
     triton: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Use a Triton that is already running.")
     ] = None,
+    triton_wait: Annotated[
+        float,
+        typer.Option(min=0, max=86_400, metavar="SECONDS", help="For that Triton to come up."),
+    ] = 0,
     in_process: Annotated[
         bool, typer.Option("--in-process", help="Run the engines here, with no Triton.")
     ] = False,
@@ -98,6 +113,7 @@ def serve(
     from tallgrass_server.access.guard import make_guard
     from tallgrass_server.access.keys import KeyFile
     from tallgrass_server.access.tls import load_tls
+    from tallgrass_server.backends import RunningTriton
     from tallgrass_server.gateway.admission import Admission
     from tallgrass_server.gateway.core import Gateway
     from tallgrass_server.gateway.endpoints import Endpoints, plan_endpoints
@@ -107,6 +123,7 @@ def serve(
         raise InputError("--triton and --in-process exclude each other")
     if triton and engine_arguments:
         raise InputError("a running Triton has its engine settings; pass --engine-arg to `pull`")
+    check_usd(gpu_hour_price, "--gpu-hour-price")
     host, keys_file = host.strip("[]"), KeyFile(data_folder(data_dir))
     guard, tls = (
         make_guard(host, keys_file, no_auth=no_auth or embedded),
@@ -126,19 +143,38 @@ def serve(
     arguments = parse_arguments(engine_arguments or [])
     wanted = Wanted(models or [], engine, arguments, instruction, cascade or (), cascade_threshold)
     address = Address.parse(triton, default_port=8001) if triton else None
-    lineup = Lineup(wanted, weights=address is None)
-    backend = _backend(address, in_process, embedded, data_dir)
-    life.serve(lineup, backend, Gateway(guard, Admission(queue_tokens, lineup.slots)), endpoints)
+    if gpu_hour_price is None and any(key.budget is not None for key in guard.keys):
+        progress.print("Without --gpu-hour-price, no key's budget is ever spent", style="yellow")
+    # Before the models are fetched, since the GPU is paid for meanwhile.
+    with _keeper(gpu_hour_price, ledger, None if embedded else data_folder(data_dir)) as keeper:
+        lineup = Lineup(wanted, weights=address is None)
+        backend = (
+            RunningTriton(address, triton_wait)
+            if address
+            else _own_backend(in_process, embedded, data_dir)
+        )
+        gateway = Gateway(guard, Admission(queue_tokens, lineup.slots), keeper)
+        life.serve(lineup, backend, gateway, endpoints)
 
 
-def _backend(
-    triton: Address | None, in_process: bool, embedded: bool, data_dir: Path | None
-) -> "Backend":
-    from tallgrass_server.backends import InProcess, OwnTriton, RunningTriton
+def _keeper(price: float | None, file: Path | None, folder: Path | None) -> "Keeper":
+    from tallgrass_server.ledger.books import Books
+    from tallgrass_server.ledger.clock import Clock
+    from tallgrass_server.ledger.keeper import Keeper
+
+    books = Books(clock := Clock(), clock.process_started, price)
+    if folder is None:
+        return Keeper(books, None)
+    keeper = Keeper(books, file.expanduser()) if file else Keeper.in_folder(books, folder)
+    rate = "with no --gpu-hour-price" if price is None else f"at ${price:g} a GPU-hour"
+    progress.print(f"The ledger is {keeper.file}, {rate}")
+    return keeper
+
+
+def _own_backend(in_process: bool, embedded: bool, data_dir: Path | None) -> "Backend":
+    from tallgrass_server.backends import InProcess, OwnTriton
     from tallgrass_server.triton.install import install, obstacle
 
-    if triton:
-        return RunningTriton(triton)
     if embedded and (reason := obstacle()):
         progress.print(f"Going without Triton: {reason}")
         in_process = True
@@ -151,6 +187,8 @@ def _backend(
         log.parent.mkdir(parents=True, exist_ok=True)
         log.touch()
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            return OwnTriton(install(), log=None)
         raise InputError(f"cannot write {log}: {error.strerror}; pick another --data-dir") from None
     progress.print(f"Triton's log is {log}")
     return OwnTriton(install(), log)
@@ -158,7 +196,7 @@ def _backend(
 
 @app.command()
 def pull(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=_MODEL_HELP)],
     instruction: Instruction = None,
     triton_repository: Annotated[
         Path | None,
@@ -167,19 +205,19 @@ def pull(
     engine: Engine = EngineName.AUTO,
     engine_arguments: EngineArguments = None,
 ) -> None:
-    """Get a model and its assets, check their hashes, and print its folder."""
+    """Get models and their assets, check their hashes, and print their folders."""
     require_extra("server", "tallgrass pull")
     from tallgrass_server.lineup import Lineup, Wanted
     from tallgrass_server.models.folder import verify_hashes
     from tallgrass_server.triton.repository import write_model
 
-    wanted = Wanted([model], engine, parse_arguments(engine_arguments or []), instruction)
-    [(name, settings)] = Lineup(wanted, refresh=True).settings.items()
-    if checked := verify_hashes(Path(settings.folder)):
-        progress.print(f"Files that match the publisher's hashes: {checked}")
-    if triton_repository:
-        progress.print(f"Wrote {write_model(triton_repository, name, settings)}")
-    print(settings.folder)
+    wanted = Wanted(models, engine, parse_arguments(engine_arguments or []), instruction)
+    for name, settings in Lineup(wanted, refresh=True).settings.items():
+        if checked := verify_hashes(Path(settings.folder)):
+            progress.print(f"Files that match the publisher's hashes: {checked}")
+        if triton_repository:
+            progress.print(f"Wrote {write_model(triton_repository, name, settings)}")
+        print(settings.folder)
 
 
 @app.command("compile")

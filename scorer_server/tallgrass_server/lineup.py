@@ -16,6 +16,7 @@ from tallgrass_server.engines.settings import (
 )
 from tallgrass_server.gateway import cascade
 from tallgrass_server.gateway.hosted import Hosted, HostedModel
+from tallgrass_server.ledger.tab import MeteredEngine
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiler
 from tallgrass_server.triton.repository import triton_name
@@ -90,7 +91,8 @@ class Lineup:
             max_options=compiler.max_options,
             max_prompt_tokens=compiler.max_prompt_tokens,
         )
-        return HostedModel(info, compiler, engine, model.card.temperatures)
+        metered = MeteredEngine(engine, lane=name if info.engine == "torch" else None)
+        return HostedModel(info, compiler, metered, model.card.temperatures)
 
 
 def _name_sources(givens: Sequence[str]) -> tuple[dict[str, str], dict[str, Source]]:

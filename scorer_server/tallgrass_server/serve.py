@@ -19,8 +19,10 @@ from tallgrass_server.gateway.http_server import listen, metrics_app, system_one
 from tallgrass_server.lineup import Lineup
 
 _WARM_UP = Request("", {"warm-up": Noul()})
-# With Triton's own stop, this fits in the 30 s that Kubernetes allows.
+# With Triton's own stop, these fit in the 60 s that the deployments allow.
 _DRAIN_SECONDS = 20
+_LAST_SCRAPE_SECONDS = 20
+_POLL_SECONDS = 0.05
 _RESTART_SECONDS = 1
 # A first request may compile kernels.
 _WARM_UP_SECONDS = 600
@@ -63,8 +65,18 @@ class _Server:
             finally:
                 await self._set_outage("the scorer is stopping")
                 # A second signal ends the wait.
-                _on_signal(draining := asyncio.create_task(self._gateway.drain(_DRAIN_SECONDS)))
+                _on_signal(draining := asyncio.create_task(self._wind_down()))
                 await asyncio.wait([draining])
+
+    async def _wind_down(self) -> None:
+        await self._gateway.drain(_DRAIN_SECONDS)
+        self._gateway.interrupt()
+        # Counters start again from 0, so what Prometheus has not read by now it never will.
+        if not (are_scraped := self._gateway.metrics.are_scraped)():
+            progress.print("Waiting for Prometheus to read the last figures")
+        deadline = time.monotonic() + _LAST_SCRAPE_SECONDS
+        while not are_scraped() and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _listen(self, endpoints: Endpoints, stack: AsyncExitStack) -> None:
         self._grpc = GrpcServer(self._gateway, endpoints)

@@ -48,9 +48,9 @@ def base_install(wheel, tmp_path_factory):
 
 def test_the_public_names():
     assert " ".join(tallgrass.__all__) == (
-        "AccessDenied AsyncClient BadReply Choice ChoiceAnswer Client DeadlineExceeded Info "
-        "InputError InvalidRequest Limits ModelInfo Noul NoulAnswer Overloaded Reply Request "
-        "Score ScoreAnswer Scorer ScorerError "
+        "AccessDenied AsyncClient BadReply BudgetSpent Choice ChoiceAnswer Client Cost "
+        "DeadlineExceeded Info InputError InvalidRequest Limits ModelInfo Noul NoulAnswer "
+        "Overloaded Reply Request Score ScoreAnswer Scorer ScorerError "
         "TallgrassError Timing Unavailable UnknownModel Usage"
     )
     classes = [getattr(tallgrass, name) for name in tallgrass.__all__]
@@ -85,6 +85,10 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
     assert "tokens billed" in run(*command, cwd=tmp_path).stdout
     load = ["loadtest", "--scorer", server.http, "--requests=3", "--warm-up=0", "--html=a.html"]
     assert run(base_install / "tallgrass", *load, cwd=tmp_path).returncode == 0
+    assert (
+        "loadtest-"
+        in run(base_install / "tallgrass", "cost", "--scorer", server.http, "--limit=0").stdout
+    )
     assert run(base_install / "tallgrass", "doctor").returncode == 0
 
 

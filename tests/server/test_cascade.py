@@ -2,6 +2,7 @@ import pytest
 
 from tallgrass import Choice, InputError, Noul, Request, Score
 from tallgrass_server.gateway.hosted import HostedModel
+from tallgrass_server.ledger.tab import MeteredEngine
 from tallgrass_server.lineup import Lineup, Wanted
 from tallgrass_server.models.catalogue import Temperatures
 from tallgrass_server.models.instruction import OWN_INSTRUCTION
@@ -55,7 +56,9 @@ async def test_each_type_of_question_gets_its_own_temperature(models, host):
     lineup = Lineup(Wanted([str(models[STRONG])], "auto", {}, None))
     compiler, engine = Compiler(models[STRONG], OWN_INSTRUCTION), lineup.settings[STRONG].load()
     info = lineup.host({STRONG: engine})[STRONG].info
-    model = HostedModel(info, compiler, engine, Temperatures(choice=0.5, noul=2, score=3))
+    model = HostedModel(
+        info, compiler, MeteredEngine(engine, None), Temperatures(choice=0.5, noul=2, score=3)
+    )
     request = Request("s", {"c": Choice(["a", "b"]), "n": Noul(), "s": Score(["a", "b"])})
     reply, prompts = await model.score(request), compiler.compile(request).prompts
     plain = PlainModel(models[STRONG])

@@ -93,7 +93,12 @@ def test_reflection_describes_the_service(channel):
     database = ProtoReflectionDescriptorDatabase(channel)
     assert {SERVICE, "grpc.health.v1.Health"} <= set(database.get_services())
     [service] = database.FindFileContainingSymbol(SERVICE).service
-    assert [method.name for method in service.method] == ["ScoreOptions", "GetInfo"]
+    assert [method.name for method in service.method] == [
+        "ScoreOptions",
+        "GetInfo",
+        "GetCosts",
+        "ReportProgress",
+    ]
 
 
 def test_info_lists_the_models_with_the_default_first(server):

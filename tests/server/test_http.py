@@ -82,11 +82,11 @@ def test_health_and_routes_that_are_not_there(web):
     assert web.get("/v1/systemone").status_code == 405
 
 
-def test_both_ports_count_in_the_same_metrics_and_no_run_gets_a_series(server, web):
+def test_both_ports_count_in_the_same_metrics(server, web):
     def answered():
         return server.metric("tallgrass_requests_total", model="llama", code="OK")
 
-    before, series = answered(), len(server.samples())
+    before = answered()
     for run in range(50):
         web.post("/v1/systemone", json=GOOD, headers={"Tallgrass-Run-Id": f"run {run}"})
-    assert (answered() - before, len(server.samples())) == (50, series)
+    assert answered() - before == 50

@@ -1,6 +1,7 @@
 """Our client's pings against our server's rule on them, both ten times faster than they are."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -12,6 +13,8 @@ from tallgrass_server.gateway import grpc_server
 from tallgrass_server.gateway.admission import Admission
 from tallgrass_server.gateway.core import Gateway
 from tallgrass_server.gateway.endpoints import Endpoints
+from tallgrass_server.ledger.books import Books
+from tallgrass_server.ledger.keeper import Keeper
 
 PERMISSION = "grpc.http2.min_ping_interval_without_data_ms"
 
@@ -19,7 +22,7 @@ PERMISSION = "grpc.http2.min_ping_interval_without_data_ms"
 class Slow:
     info = ModelInfo("slow", "", "", "", 2, 9)
 
-    async def score(self, request):
+    async def score(self, request, tab):
         return await asyncio.sleep(8, Reply("slow", {"q": NoulAnswer(1, "slow")}))
 
 
@@ -34,7 +37,7 @@ async def test_a_long_call_lives_through_its_pings_which_a_default_server_would_
     ours, servers = faster(grpc_server._OPTIONS, [PERMISSION]), []
     for options in (ours, [option for option in ours if option[0] != PERMISSION]):
         monkeypatch.setattr(grpc_server, "_OPTIONS", options)
-        gateway = Gateway(Guard(None), Admission(1000, 1))
+        gateway = Gateway(Guard(None), Admission(1000, 1), Keeper(Books(time.time, 0, None), None))
         gateway.host({"slow": Slow()})
         servers.append(grpc_server.GrpcServer(gateway, Endpoints("127.0.0.1", 0, None, None, None)))
         gateway.outage = None

@@ -35,6 +35,9 @@ class Climb:
     def status(self):
         return f"height {self.height}"
 
+    def badges(self):
+        return self.height // 10
+
     def progress(self):
         return {"height": self.height}
 

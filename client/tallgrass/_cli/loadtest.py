@@ -7,21 +7,19 @@ from enum import StrEnum
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tallgrass._cli.console import print_json, progress
-from tallgrass._cli.options import AsJson, ScorerName, Timeout
+from tallgrass._cli.options import AsJson, ScorerName, Timeout, check_output_file
 from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._errors import InputError, TallgrassError
 from tallgrass._info import LIMITS
-from tallgrass._loadtest.driver import Load
-from tallgrass._loadtest.page import result_page
-from tallgrass._loadtest.results import missed, print_result, read_result
-from tallgrass._loadtest.session import Plan, Session
-from tallgrass._loadtest.workloads import Synthetic, Trace, Workload
 from tallgrass._open import EMBEDDED, PLAYERS, served
+
+if TYPE_CHECKING:
+    from tallgrass._loadtest.workloads import Workload
 
 _INTERRUPTED = 130
 _DURATION = 20
@@ -105,11 +103,15 @@ def loadtest(
     for name, value in dict(locals()).items():
         if isinstance(value, float) and not math.isfinite(value):
             raise InputError(f"--{name.replace('_', '-')} takes a finite number, not {value}")
+    from tallgrass._loadtest.driver import Load
+    from tallgrass._loadtest.page import result_page
+    from tallgrass._loadtest.results import missed, print_result, read_result
+    from tallgrass._loadtest.session import Plan, Session
+
     stored = [read_result(file) for file in compare or []]
     if len(stored) > 2:
         raise InputError("--compare takes one result, or two")
-    if html and (html.is_dir() or not html.parent.is_dir()):
-        raise InputError(f"cannot write {html}: name a file in a folder that exists")
+    check_output_file(html)
     before = stored[0] if stored else None
     if len(stored) == 2:
         test = stored[1]
@@ -163,7 +165,9 @@ def _workload(
     options: int | None,
     shared_prefix: float | None,
     game_decisions: int | None,
-) -> Workload:
+) -> "Workload":
+    from tallgrass._loadtest.workloads import Synthetic, Trace
+
     if not trace:
         shared = 0.75 if shared_prefix is None else shared_prefix
         return Synthetic(state_tokens or 500, options or 8, shared, game_decisions or 25, model)

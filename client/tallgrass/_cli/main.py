@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from tallgrass._cli.console import progress
+from tallgrass._cli.cost import cost
 from tallgrass._cli.doctor import doctor
 from tallgrass._cli.loadtest import loadtest
 from tallgrass._cli.score import score
@@ -37,6 +38,7 @@ def make_app() -> typer.Typer:
     app.callback()(_root)
     app.command()(score)
     app.command()(loadtest)
+    app.command()(cost)
     app.command()(doctor)
     for entry in entry_points(group="tallgrass.commands"):
         app.add_typer(entry.load())

@@ -11,6 +11,7 @@ from tallgrass._cli.console import print_json, printable, results
 from tallgrass._cli.options import AsJson, RequestFile, ScorerName, Timeout
 from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._content import compact
+from tallgrass._cost.money import dollars
 from tallgrass._files import read_request
 from tallgrass._open import EMBEDDED, open_scorer
 from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply
@@ -58,9 +59,10 @@ def _draw(reply: Reply, latency_ms: float) -> None:
     usage = reply.usage
     # Other servers report only what they bill.
     computed = f"{usage.computed_tokens:,} computed, " if usage.prompt_tokens else ""
+    cost = f", {dollars(reply.cost.usd)}" if reply.cost and reply.cost.usd is not None else ""
     results.print(
         f"{printable(reply.model)}: {usage.billed_tokens:,} tokens billed, {computed}"
-        f"{latency_ms:,.0f} ms"
+        f"{latency_ms:,.0f} ms{cost}"
     )
 
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from tallgrass._cli.console import printable, results
 
 Row = Sequence[str]
 
 
-def print_table(columns: Row, rows: Sequence[Row]) -> None:
-    """The first column is a label. A row whose label is indented is dimmed."""
-    widths = [max(len(row[index]) for row in (columns, *rows)) for index in range(len(columns))]
-    for row in (columns, *rows):
-        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-        style = "underline" if row is columns else "dim" if row[0].startswith(" ") else None
+def print_table(columns: Row, rows: Sequence[Row], *, labels: int = 1) -> None:
+    """The first columns are labels. A row whose label is indented is dimmed."""
+    lines = [list(map(printable, row)) for row in (columns, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [c + gaps[n] if n < labels else gaps[n] + c for n, c in enumerate(line)]
+        style = "underline" if line is lines[0] else "dim" if line[0].startswith(" ") else None
         results.print("  ", end="")
-        results.print(printable("  ".join(cells).rstrip()), style=style)
+        results.print("  ".join(cells).rstrip(), style=style)

@@ -1,6 +1,8 @@
 """A result, or two compared, as a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from tallgrass._loadtest import words
 from tallgrass._loadtest.figures import Figures
@@ -9,6 +11,9 @@ from tallgrass._page.charts import Series, line_chart
 
 # A result, what its lines' names end with, and whether they are dashed.
 _Shown = tuple[Figures, str, bool]
+# With their colours.
+_RANKS = {"p50": 0, "p90": 1, "p99": 2}
+_RATES = {"answers": "decisions_per_s", "goodput": "goodput_per_s", "errors": "errors_per_s"}
 
 
 def result_page(test: Figures, before: Figures | None) -> str:
@@ -29,35 +34,58 @@ def result_page(test: Figures, before: Figures | None) -> str:
 
 def _charts(shown: Sequence[_Shown], target_ms: float | None) -> Iterator[str]:
     mark = ("target", target_ms) if target_ms else None
-    ranks = ("p50", "p99") if len(shown) > 1 else ("p50", "p90", "p99")
-    colours = {"p50": 0, "p90": 1, "p99": 2}
-    rates = {"answers": "decisions_per_s", "goodput": "goodput_per_s", "errors": "errors_per_s"}
-    by_rate, answers_by_rate, over_time, throughput, curves = [], [], [], [], []
-    for test, suffix, dashed in shown:
-        steps = sorted((s for s in test["steps"] if s["load"]["rate"]), key=_rate)
-        step = test["result"] or {"timeline": [], "latency_curve_ms": {}}
-        for rank in ranks:
-            points = [(_rate(s), s["latency_ms"][rank]) for s in steps]
-            by_rate.append(Series(rank + suffix, points, colours[rank], dashed))
-            points = [(at["t"], at[rank]) for at in step["timeline"]]
-            over_time.append(Series(rank + suffix, points, colours[rank], dashed))
-        for colour, (name, key) in enumerate(rates.items()):
-            if name != "errors":
-                points = [(_rate(s), s[key]) for s in steps]
-                answers_by_rate.append(Series(name + suffix, points, colour, dashed))
-            points = [(at["t"], at[key]) for at in step["timeline"]]
-            repeats = name == "goodput" and all(
-                a[key] == a[rates["answers"]] for a in step["timeline"]
-            )
-            if not repeats and (name != "errors" or any(y for _, y in points)):
-                throughput.append(Series(name + suffix, points, colour, dashed))
-        points = [(float(rank[1:]), ms) for rank, ms in step["latency_curve_ms"].items()]
-        curves.append(Series("latency" + suffix, points, 0, dashed))
-    yield line_chart("Latency by load", "requests a second", "ms", by_rate, mark)
-    yield line_chart("Answers by load", "requests a second", "a second", answers_by_rate)
-    yield line_chart("Latency over time", "seconds", "ms", over_time, mark)
-    yield line_chart("Outcomes over time", "seconds", "a second", throughput)
-    yield line_chart("Latency by percentile", "percentile", "ms", curves, mark)
+    ranks = {name: colour for name, colour in _RANKS.items() if len(shown) == 1 or name != "p90"}
+
+    def series(lines: Callable[[Figures], Iterator[Series]]) -> list[Series]:
+        return [
+            replace(line, name=line.name + suffix, dashed=dashed)
+            for test, suffix, dashed in shown
+            for line in lines(test)
+        ]
+
+    by_load, over_time = partial(_latency_by_load, ranks), partial(_latency_over_time, ranks)
+    yield line_chart("Latency by load", "requests a second", "ms", series(by_load), mark)
+    yield line_chart("Answers by load", "requests a second", "a second", series(_answers_by_load))
+    yield line_chart("Latency over time", "seconds", "ms", series(over_time), mark)
+    yield line_chart("Outcomes over time", "seconds", "a second", series(_outcomes_over_time))
+    yield line_chart("Latency by percentile", "percentile", "ms", series(_latency_curve), mark)
+
+
+def _latency_by_load(ranks: Mapping[str, int], test: Figures) -> Iterator[Series]:
+    for rank, colour in ranks.items():
+        yield Series(rank, [(_rate(s), s["latency_ms"][rank]) for s in _steps(test)], colour)
+
+
+def _answers_by_load(test: Figures) -> Iterator[Series]:
+    for colour, name in enumerate(("answers", "goodput")):
+        yield Series(name, [(_rate(s), s[_RATES[name]]) for s in _steps(test)], colour)
+
+
+def _latency_over_time(ranks: Mapping[str, int], test: Figures) -> Iterator[Series]:
+    for rank, colour in ranks.items():
+        yield Series(rank, _timeline(test, rank), colour)
+
+
+def _outcomes_over_time(test: Figures) -> Iterator[Series]:
+    answers, goodput, errors = (_timeline(test, key) for key in _RATES.values())
+    yield Series("answers", answers, 0)
+    if goodput != answers:
+        yield Series("goodput", goodput, 1)
+    if any(rate for _, rate in errors):
+        yield Series("errors", errors, 2)
+
+
+def _latency_curve(test: Figures) -> Iterator[Series]:
+    curve = test["result"]["latency_curve_ms"] if test["result"] else {}
+    yield Series("latency", [(float(rank[1:]), ms) for rank, ms in curve.items()], 0)
+
+
+def _timeline(test: Figures, key: str) -> list[tuple[float, float | None]]:
+    return [(at["t"], at[key]) for at in test["result"]["timeline"]] if test["result"] else []
+
+
+def _steps(test: Figures) -> list[Figures]:
+    return sorted((step for step in test["steps"] if step["load"]["rate"]), key=_rate)
 
 
 def _rate(step: Figures) -> float:

@@ -19,6 +19,8 @@ from tallgrass._system_one import request_from_json
 
 Game = Iterator[Request]
 
+# So that a ledger can tell load tests from games.
+_BATCH = "loadtest"
 _MOST_TRACE_BYTES = 256 * 1024 * 1024
 # Each is one token to most tokenizers.
 _WORDS = (
@@ -83,7 +85,7 @@ class Trace:
             try:
                 document["state"] = _marked(document["state"], mark)
                 document["model"] = self._model or document.get("model")
-                yield request_from_json(document, run_id)
+                yield request_from_json(document, run_id, batch_id=_BATCH)
             except (InvalidRequest, KeyError, TypeError) as error:
                 raise InputError(f"a recorded request is damaged: {error}") from None
 
@@ -114,7 +116,8 @@ class Synthetic:
 
     def request(self, words: Sequence[str], run_id: str) -> Request:
         question = Choice([f"option {n}" for n in range(1, self.options + 1)], "What next?")
-        return Request(" ".join(words), {"action": question}, model=self.model, run_id=run_id)
+        state, questions = " ".join(words), {"action": question}
+        return Request(state, questions, model=self.model, run_id=run_id, batch_id=_BATCH)
 
     def _game(self, run_id: str) -> Game:
         source = random.Random(run_id)

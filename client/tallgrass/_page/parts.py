@@ -31,9 +31,12 @@ def charts(figures: Iterable[str]) -> str:
     return f'<div class="charts">{"".join(figures)}</div>'
 
 
-def table(columns: Row, rows: Sequence[Row]) -> str:
+def table(columns: Row, rows: Sequence[Row], *, labels: int = 1) -> str:
+    kinds = [' class="label"'] * labels + [""] * (len(columns) - labels)
+
     def line(tag: str, cells: Row) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        pairs = zip(kinds, cells, strict=True)
+        return f"<tr>{''.join(f'<{tag}{kind}>{escape(cell)}</{tag}>' for kind, cell in pairs)}</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return f'<div class="scroll"><table>{line("th", columns)}{body}</table></div>'

@@ -2,7 +2,9 @@
 
 from typing import Protocol
 
+from tallgrass._cost.statement import Query, Statement
 from tallgrass._info import Info
+from tallgrass._progress import ProgressReport
 from tallgrass._reply import Reply
 from tallgrass._request import Request
 from tallgrass._transport.credentials import Credentials
@@ -15,6 +17,10 @@ class Transport(Protocol):
     def score(self, request: Request, seconds: float) -> Reply: ...
 
     def info(self, seconds: float) -> Info: ...
+
+    def costs(self, query: Query, seconds: float) -> Statement: ...
+
+    def report(self, progress: ProgressReport, seconds: float) -> None: ...
 
     def close(self) -> None: ...
 

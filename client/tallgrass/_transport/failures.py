@@ -3,7 +3,7 @@
 import math
 import re
 
-from tallgrass._errors import AccessDenied, DeadlineExceeded, TallgrassError, Unavailable
+from tallgrass._errors import AccessDenied, DeadlineExceeded, InputError, TallgrassError, Unreached
 from tallgrass._transport.credentials import API_KEY, CA_FILE
 
 _CAUSES = {
@@ -30,16 +30,20 @@ def no_connection(address: object, details: str) -> TallgrassError:
         )
     causes = (text for words, text in _CAUSES.items() if re.search(words, details))
     cause = next(causes, "no server of that kind answers there")
-    error = Unavailable(
+    return Unreached(
         f"no scorer at {address} ({cause}); check the address, or start `tallgrass serve`"
     )
-    error._reached = False
-    return error
 
 
 def too_late(address: object, timeout: float) -> DeadlineExceeded:
     return DeadlineExceeded(
         f"the scorer at {address} did not answer within {timeout:g} s; raise the timeout"
+    )
+
+
+def no_accounts(address: object) -> InputError:
+    return InputError(
+        f"the server at {address} keeps no account of runs: it is not Tallgrass, or an older one"
     )
 
 

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import grpc
@@ -12,8 +13,11 @@ from grpc import StatusCode
 
 from tallgrass import _wire
 from tallgrass._address import Address
+from tallgrass._cost.statement import Query, Statement
+from tallgrass._cost.wire import decode_statement, encode_query
 from tallgrass._errors import InvalidRequest, Overloaded, ScorerError, TallgrassError, Unavailable
 from tallgrass._info import Info
+from tallgrass._progress import ProgressReport
 from tallgrass._reply import Reply
 from tallgrass._request import Request, check_size
 from tallgrass._status import RETRY_AFTER_MS, STATUSES
@@ -30,6 +34,8 @@ _KEEP_ALIVE = [
     ("grpc.http2.ping_timeout_ms", PING_MS),
     ("grpc.http2.max_pings_without_data", 0),
 ]
+# A statement can have a row for each of a million runs.
+_LARGE_REPLIES = [("grpc.max_receive_message_length", 2**30)]
 _NO_CONNECTION = re.compile(r"failed to connect|resolv|DNS", re.IGNORECASE)
 _LOST = re.compile(
     r"socket closed|connection reset|ping timeout|keepalive|broken pipe|goaway|recvmsg",
@@ -58,6 +64,15 @@ class GrpcTransport:
     def info(self, seconds: float) -> Info:
         with self._translating():
             return _wire.decode_info(self._call(grpc, "GetInfo", pb.GetInfoRequest(), seconds))
+
+    def costs(self, query: Query, seconds: float) -> Statement:
+        with self._translating(failures.no_accounts(self._address)):
+            return decode_statement(self._call(grpc, "GetCosts", encode_query(query), seconds))
+
+    def report(self, progress: ProgressReport, seconds: float) -> None:
+        message = pb.ReportProgressRequest(**asdict(progress))
+        with self._translating(failures.no_accounts(self._address)):
+            self._call(grpc, "ReportProgress", message, seconds)
 
     def close(self) -> None:
         if self._owner == os.getpid():
@@ -89,17 +104,20 @@ class GrpcTransport:
         return getattr(self._stub, method)(message, timeout=seconds, metadata=self._metadata)
 
     def _open(self, channels: Any) -> Any:
-        target, options = self._address.target, self._address.channel_options() + _KEEP_ALIVE
+        target = self._address.target
+        options = self._address.channel_options() + _KEEP_ALIVE + _LARGE_REPLIES
         if not self._address.tls:
             return channels.insecure_channel(target, options)
         roots = self._trusted.encode() if self._trusted else None
         return channels.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
 
     @contextmanager
-    def _translating(self) -> Iterator[None]:
+    def _translating(self, if_missing: TallgrassError | None = None) -> Iterator[None]:
         try:
             yield
         except grpc.RpcError as error:
+            if if_missing and error.code() is StatusCode.UNIMPLEMENTED:
+                raise if_missing from None
             raise self._error_of(error) from None
 
     def _error_of(self, error: Any) -> TallgrassError:

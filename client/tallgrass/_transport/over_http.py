@@ -6,7 +6,7 @@ import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import quote as percent_encode
@@ -15,6 +15,8 @@ import httpx
 
 from tallgrass._address import is_loopback
 from tallgrass._content import compact, quote
+from tallgrass._cost.statement import Query, Statement
+from tallgrass._cost.wire import query_to_parameters, statement_from_json
 from tallgrass._errors import (
     AccessDenied,
     BadReply,
@@ -25,9 +27,10 @@ from tallgrass._errors import (
     UnknownModel,
 )
 from tallgrass._info import Info
+from tallgrass._progress import ProgressReport
 from tallgrass._reply import Reply
-from tallgrass._request import Request, check_size
-from tallgrass._status import RETRY_AFTER_MS, RUN_ID_HEADER, STATUSES
+from tallgrass._request import Request, check_size, labelled
+from tallgrass._status import ID_HEADERS, RETRY_AFTER_MS, STATUSES
 from tallgrass._system_one import info_from_json, reply_from_json, request_to_json
 from tallgrass._transport import failures
 from tallgrass._transport.credentials import Credentials
@@ -36,6 +39,7 @@ _Client = TypeVar("_Client", httpx.Client, httpx.AsyncClient)
 
 _CONNECT_SECONDS = 10
 _LONGEST_MESSAGE = 600
+_NO_ROUTE = (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED)
 
 
 class HttpTransport:
@@ -69,6 +73,13 @@ class HttpTransport:
     def info(self, seconds: float) -> Info:
         with self._client(httpx.Client) as client:
             return self._info(client.get(f"{self._root}/v1/models", timeout=_limits(seconds)))
+
+    def costs(self, query: Query, seconds: float) -> Statement:
+        parameters = query_to_parameters(query)
+        return statement_from_json(self._own_route("GET", "costs", seconds, params=parameters))
+
+    def report(self, progress: ProgressReport, seconds: float) -> None:
+        self._own_route("POST", "progress", seconds, json=asdict(progress))
 
     def close(self) -> None:
         while self._made:
@@ -114,18 +125,28 @@ class HttpTransport:
 
     def _post(self, request: Request, seconds: float) -> dict[str, Any]:
         if not request.model and self._default_model:
-            request = replace(request, model=self._default_model)
+            request = labelled(request, model=self._default_model)
         body = compact(request_to_json(request)).encode()
         check_size(len(body))
         headers = {"content-type": "application/json"}
-        if request.run_id:
-            headers[RUN_ID_HEADER] = percent_encode(request.run_id)
+        for name, header in ID_HEADERS.items():
+            if value := getattr(request, name):
+                headers[header] = percent_encode(value)
         url = f"{self._root}/v1/systemone"
         return {"url": url, "content": body, "headers": headers, "timeout": _limits(seconds)}
 
+    def _own_route(self, method: str, name: str, seconds: float, **parts: Any) -> Any:
+        """One that Tallgrass adds to System One."""
+        url = f"{self._root}/v1/{name}"
+        with self._client(httpx.Client) as client:
+            response = client.request(method, url, timeout=_limits(seconds), **parts)
+        if response.status_code in _NO_ROUTE:
+            raise failures.no_accounts(self._root)
+        return self._read(response)
+
     def _info(self, response: httpx.Response) -> Info:
         """Not every server lists its models."""
-        unlisted = response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED)
+        unlisted = response.status_code in _NO_ROUTE
         info = info_from_json({"models": []} if unlisted else self._read(response))
         self._default_model = info.models[0].name
         return info

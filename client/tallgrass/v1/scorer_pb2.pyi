@@ -58,10 +58,18 @@ class ScoreOptionsRequest(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     QUESTIONS_FIELD_NUMBER: _builtins.int
     RUN_ID_FIELD_NUMBER: _builtins.int
+    BATCH_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """A name from GetInfo. Empty means the server's default model."""
     run_id: _builtins.str
     """The game or job that this request belongs to: up to 128 printable characters, or empty."""
+    batch_id: _builtins.str
+    """The set of runs that the run belongs to. The same form as run_id."""
+    request_id: _builtins.str
+    """Send the same one with a retry, and the tokens are billed once. It needs to be unique only
+    within its key and run. The same form as run_id.
+    """
     @_builtins.property
     def state(self) -> Global___Content:
         """What the questions are about. Put what changes least first, so that the server's
@@ -79,10 +87,12 @@ class ScoreOptionsRequest(_message.Message):
         state: Global___Content | None = ...,
         questions: _abc.Iterable[Global___Question] | None = ...,
         run_id: _builtins.str = ...,
+        batch_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "questions", b"questions", "run_id", b"run_id", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch_id", b"batch_id", "model", b"model", "questions", b"questions", "request_id", b"request_id", "run_id", b"run_id", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -252,6 +262,7 @@ class ScoreOptionsResponse(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
     TIMING_FIELD_NUMBER: _builtins.int
+    COST_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model or cascade that took the request."""
     @_builtins.property
@@ -266,6 +277,10 @@ class ScoreOptionsResponse(_message.Message):
     def timing(self) -> Global___Timing:
         """Where the server's time went."""
 
+    @_builtins.property
+    def cost(self) -> Global___Cost:
+        """This request's share of the GPU."""
+
     def __init__(
         self,
         *,
@@ -273,10 +288,11 @@ class ScoreOptionsResponse(_message.Message):
         answers: _abc.Iterable[Global___Answer] | None = ...,
         usage: Global___Usage | None = ...,
         timing: Global___Timing | None = ...,
+        cost: Global___Cost | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timing", b"timing", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cost", b"cost", "timing", b"timing", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "model", b"model", "timing", b"timing", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "cost", b"cost", "model", b"model", "timing", b"timing", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -509,6 +525,36 @@ class Timing(_message.Message):
 Global___Timing: _TypeAlias = Timing  # noqa: Y015
 
 @_typing.final
+class Cost(_message.Message):
+    """One request's share of the GPU's busy time. Where it overlaps with requests that have not
+    ended, their computed tokens are estimated; the ledger has the final figure.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GPU_SECONDS_FIELD_NUMBER: _builtins.int
+    USD_FIELD_NUMBER: _builtins.int
+    gpu_seconds: _builtins.float
+    """The share, in seconds of the whole GPU."""
+    usd: _builtins.float
+    """The same in US dollars. Absent if the server has no price."""
+    def __init__(
+        self,
+        *,
+        gpu_seconds: _builtins.float = ...,
+        usd: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_usd", b"_usd", "usd", b"usd"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_usd", b"_usd", "gpu_seconds", b"gpu_seconds", "usd", b"usd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__usd: _TypeAlias = _typing.Literal["usd"]  # noqa: Y015
+    _WhichOneofArgType__usd: _TypeAlias = _typing.Literal["_usd", b"_usd"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__usd) -> _WhichOneofReturnType__usd | None: ...
+
+Global___Cost: _TypeAlias = Cost  # noqa: Y015
+
+@_typing.final
 class GetInfoRequest(_message.Message):
     """GetInfo takes no arguments."""
 
@@ -534,8 +580,11 @@ class GetInfoResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    GPU_HOUR_PRICE_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The server's Tallgrass version."""
+    gpu_hour_price: _builtins.float
+    """In US dollars. Absent if the server has no price."""
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelInfo]:
         """The hosted models and any cascade. The first is the default."""
@@ -550,12 +599,15 @@ class GetInfoResponse(_message.Message):
         version: _builtins.str = ...,
         models: _abc.Iterable[Global___ModelInfo] | None = ...,
         limits: Global___Limits | None = ...,
+        gpu_hour_price: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price", "gpu_hour_price", b"gpu_hour_price", "limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "models", b"models", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price", "gpu_hour_price", b"gpu_hour_price", "limits", b"limits", "models", b"models", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__gpu_hour_price: _TypeAlias = _typing.Literal["gpu_hour_price"]  # noqa: Y015
+    _WhichOneofArgType__gpu_hour_price: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gpu_hour_price) -> _WhichOneofReturnType__gpu_hour_price | None: ...
 
 Global___GetInfoResponse: _TypeAlias = GetInfoResponse  # noqa: Y015
 
@@ -642,3 +694,341 @@ class Limits(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Limits: _TypeAlias = Limits  # noqa: Y015
+
+@_typing.final
+class GetCostsRequest(_message.Message):
+    """Which costs to read. Times are seconds since 1970."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BY_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    since: _builtins.float
+    """Rounded down to a minute, or to an hour if it is over two days old."""
+    until: _builtins.float
+    """Rounded up in the same way."""
+    run: _builtins.str
+    """Only this run."""
+    batch: _builtins.str
+    """Only this batch."""
+    limit: _builtins.int
+    """The most rows, or 0 for all."""
+    @_builtins.property
+    def by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Any of "run", "batch", "model", "key", "hour" and "day". Empty means "run"."""
+
+    def __init__(
+        self,
+        *,
+        by: _abc.Iterable[_builtins.str] | None = ...,
+        since: _builtins.float | None = ...,
+        until: _builtins.float | None = ...,
+        run: _builtins.str | None = ...,
+        batch: _builtins.str | None = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_run", b"_run", "_since", b"_since", "_until", b"_until", "batch", b"batch", "run", b"run", "since", b"since", "until", b"until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_run", b"_run", "_since", b"_since", "_until", b"_until", "batch", b"batch", "by", b"by", "limit", b"limit", "run", b"run", "since", b"since", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__batch: _TypeAlias = _typing.Literal["batch"]  # noqa: Y015
+    _WhichOneofArgType__batch: _TypeAlias = _typing.Literal["_batch", b"_batch"]  # noqa: Y015
+    _WhichOneofReturnType__run: _TypeAlias = _typing.Literal["run"]  # noqa: Y015
+    _WhichOneofArgType__run: _TypeAlias = _typing.Literal["_run", b"_run"]  # noqa: Y015
+    _WhichOneofReturnType__since: _TypeAlias = _typing.Literal["since"]  # noqa: Y015
+    _WhichOneofArgType__since: _TypeAlias = _typing.Literal["_since", b"_since"]  # noqa: Y015
+    _WhichOneofReturnType__until: _TypeAlias = _typing.Literal["until"]  # noqa: Y015
+    _WhichOneofArgType__until: _TypeAlias = _typing.Literal["_until", b"_until"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__batch) -> _WhichOneofReturnType__batch | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__run) -> _WhichOneofReturnType__run | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__since) -> _WhichOneofReturnType__since | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__until) -> _WhichOneofReturnType__until | None: ...
+
+Global___GetCostsRequest: _TypeAlias = GetCostsRequest  # noqa: Y015
+
+@_typing.final
+class GetCostsResponse(_message.Message):
+    """What a ledger holds for a time range."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEDGER_ID_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    ROW_COUNT_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    PERIODS_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    ONLY_KEY_FIELD_NUMBER: _builtins.int
+    WARNING_FIELD_NUMBER: _builtins.int
+    ledger_id: _builtins.str
+    """Stays with the ledger's file, so that none is counted twice."""
+    row_count: _builtins.int
+    """How many rows there are without a limit."""
+    since: _builtins.float
+    """The start of the part of the range that the ledger covers. Absent if there is none."""
+    until: _builtins.float
+    """Its end."""
+    only_key: _builtins.str
+    """The key to whose runs the rows are confined, or empty."""
+    warning: _builtins.str
+    """Why the newest figures are missing, or empty."""
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostRow]:
+        """In order of time if grouped by it, and then the costliest first."""
+
+    @_builtins.property
+    def total(self) -> Global___CostRow:
+        """All of those as one."""
+
+    @_builtins.property
+    def periods(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostPeriod]:
+        """The whole GPU's time, whatever the key and the filters."""
+
+    def __init__(
+        self,
+        *,
+        ledger_id: _builtins.str = ...,
+        rows: _abc.Iterable[Global___CostRow] | None = ...,
+        row_count: _builtins.int = ...,
+        total: Global___CostRow | None = ...,
+        periods: _abc.Iterable[Global___CostPeriod] | None = ...,
+        since: _builtins.float | None = ...,
+        until: _builtins.float | None = ...,
+        only_key: _builtins.str = ...,
+        warning: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "since", b"since", "total", b"total", "until", b"until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_since", b"_since", "_until", b"_until", "ledger_id", b"ledger_id", "only_key", b"only_key", "periods", b"periods", "row_count", b"row_count", "rows", b"rows", "since", b"since", "total", b"total", "until", b"until", "warning", b"warning"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__since: _TypeAlias = _typing.Literal["since"]  # noqa: Y015
+    _WhichOneofArgType__since: _TypeAlias = _typing.Literal["_since", b"_since"]  # noqa: Y015
+    _WhichOneofReturnType__until: _TypeAlias = _typing.Literal["until"]  # noqa: Y015
+    _WhichOneofArgType__until: _TypeAlias = _typing.Literal["_until", b"_until"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__since) -> _WhichOneofReturnType__since | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__until) -> _WhichOneofReturnType__until | None: ...
+
+Global___GetCostsResponse: _TypeAlias = GetCostsResponse  # noqa: Y015
+
+@_typing.final
+class CostRow(_message.Message):
+    """One group's use of the GPU. Dollars are absent if none of its time had a price."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    REQUESTS_FIELD_NUMBER: _builtins.int
+    FAILED_REQUESTS_FIELD_NUMBER: _builtins.int
+    BILLED_TOKENS_FIELD_NUMBER: _builtins.int
+    PROMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    COMPUTED_TOKENS_FIELD_NUMBER: _builtins.int
+    BUSY_SECONDS_FIELD_NUMBER: _builtins.int
+    IDLE_SECONDS_FIELD_NUMBER: _builtins.int
+    SOLE_USE_SECONDS_FIELD_NUMBER: _builtins.int
+    BUSY_USD_FIELD_NUMBER: _builtins.int
+    IDLE_USD_FIELD_NUMBER: _builtins.int
+    SOLE_USE_USD_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    LAST_FIELD_NUMBER: _builtins.int
+    requests: _builtins.int
+    """Answered requests, retries included."""
+    failed_requests: _builtins.int
+    """Requests that reached a model, and then failed or were cancelled."""
+    billed_tokens: _builtins.int
+    """Of answered requests, each request id once."""
+    prompt_tokens: _builtins.int
+    """Of answered requests."""
+    computed_tokens: _builtins.int
+    """Of answered requests."""
+    busy_seconds: _builtins.float
+    """Its share of the time in which the GPU worked."""
+    idle_seconds: _builtins.float
+    """Its share of each hour's idle time. All-in is busy plus this."""
+    sole_use_seconds: _builtins.float
+    """From its first request to its last."""
+    busy_usd: _builtins.float
+    """busy_seconds, priced."""
+    idle_usd: _builtins.float
+    """Its share of each hour's idle cost."""
+    sole_use_usd: _builtins.float
+    """sole_use_seconds, priced."""
+    first: _builtins.float
+    """When its first request came."""
+    last: _builtins.float
+    """When its last request ended."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its value for each of GetCostsRequest.by."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        requests: _builtins.int = ...,
+        failed_requests: _builtins.int = ...,
+        billed_tokens: _builtins.int = ...,
+        prompt_tokens: _builtins.int = ...,
+        computed_tokens: _builtins.int = ...,
+        busy_seconds: _builtins.float = ...,
+        idle_seconds: _builtins.float = ...,
+        sole_use_seconds: _builtins.float = ...,
+        busy_usd: _builtins.float | None = ...,
+        idle_usd: _builtins.float | None = ...,
+        sole_use_usd: _builtins.float | None = ...,
+        first: _builtins.float | None = ...,
+        last: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_sole_use_usd", b"_sole_use_usd", "busy_usd", b"busy_usd", "first", b"first", "idle_usd", b"idle_usd", "last", b"last", "sole_use_usd", b"sole_use_usd"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_sole_use_usd", b"_sole_use_usd", "billed_tokens", b"billed_tokens", "busy_seconds", b"busy_seconds", "busy_usd", b"busy_usd", "computed_tokens", b"computed_tokens", "failed_requests", b"failed_requests", "first", b"first", "idle_seconds", b"idle_seconds", "idle_usd", b"idle_usd", "last", b"last", "names", b"names", "prompt_tokens", b"prompt_tokens", "requests", b"requests", "sole_use_seconds", b"sole_use_seconds", "sole_use_usd", b"sole_use_usd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__busy_usd: _TypeAlias = _typing.Literal["busy_usd"]  # noqa: Y015
+    _WhichOneofArgType__busy_usd: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd"]  # noqa: Y015
+    _WhichOneofReturnType__first: _TypeAlias = _typing.Literal["first"]  # noqa: Y015
+    _WhichOneofArgType__first: _TypeAlias = _typing.Literal["_first", b"_first"]  # noqa: Y015
+    _WhichOneofReturnType__idle_usd: _TypeAlias = _typing.Literal["idle_usd"]  # noqa: Y015
+    _WhichOneofArgType__idle_usd: _TypeAlias = _typing.Literal["_idle_usd", b"_idle_usd"]  # noqa: Y015
+    _WhichOneofReturnType__last: _TypeAlias = _typing.Literal["last"]  # noqa: Y015
+    _WhichOneofArgType__last: _TypeAlias = _typing.Literal["_last", b"_last"]  # noqa: Y015
+    _WhichOneofReturnType__sole_use_usd: _TypeAlias = _typing.Literal["sole_use_usd"]  # noqa: Y015
+    _WhichOneofArgType__sole_use_usd: _TypeAlias = _typing.Literal["_sole_use_usd", b"_sole_use_usd"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__busy_usd) -> _WhichOneofReturnType__busy_usd | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first) -> _WhichOneofReturnType__first | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__idle_usd) -> _WhichOneofReturnType__idle_usd | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__last) -> _WhichOneofReturnType__last | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sole_use_usd) -> _WhichOneofReturnType__sole_use_usd | None: ...
+
+Global___CostRow: _TypeAlias = CostRow  # noqa: Y015
+
+@_typing.final
+class CostPeriod(_message.Message):
+    """The whole GPU in one minute or hour. Time with no price adds no dollars."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    UP_SECONDS_FIELD_NUMBER: _builtins.int
+    BUSY_SECONDS_FIELD_NUMBER: _builtins.int
+    UNUSED_SECONDS_FIELD_NUMBER: _builtins.int
+    DOWN_SECONDS_FIELD_NUMBER: _builtins.int
+    UNPRICED_SECONDS_FIELD_NUMBER: _builtins.int
+    UP_USD_FIELD_NUMBER: _builtins.int
+    BUSY_USD_FIELD_NUMBER: _builtins.int
+    UNUSED_USD_FIELD_NUMBER: _builtins.int
+    DOWN_USD_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """Seconds since 1970."""
+    up_seconds: _builtins.float
+    """The server was running."""
+    busy_seconds: _builtins.float
+    """Of that, the GPU was working. The rest is idle."""
+    unused_seconds: _builtins.float
+    """Idle in an hour with no work, which therefore no run has a share of."""
+    down_seconds: _builtins.float
+    """Between one server process and the next."""
+    unpriced_seconds: _builtins.float
+    """Up, with no price set."""
+    up_usd: _builtins.float
+    """up_seconds, priced."""
+    busy_usd: _builtins.float
+    """busy_seconds, priced."""
+    unused_usd: _builtins.float
+    """Idle cost that no run has a share of."""
+    down_usd: _builtins.float
+    """down_seconds, at the price before it."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        up_seconds: _builtins.float = ...,
+        busy_seconds: _builtins.float = ...,
+        unused_seconds: _builtins.float = ...,
+        down_seconds: _builtins.float = ...,
+        unpriced_seconds: _builtins.float = ...,
+        up_usd: _builtins.float = ...,
+        busy_usd: _builtins.float = ...,
+        unused_usd: _builtins.float = ...,
+        down_usd: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_seconds", b"busy_seconds", "busy_usd", b"busy_usd", "down_seconds", b"down_seconds", "down_usd", b"down_usd", "start", b"start", "unpriced_seconds", b"unpriced_seconds", "unused_seconds", b"unused_seconds", "unused_usd", b"unused_usd", "up_seconds", b"up_seconds", "up_usd", b"up_usd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CostPeriod: _TypeAlias = CostPeriod  # noqa: Y015
+
+@_typing.final
+class ReportProgressRequest(_message.Message):
+    """What has happened in a game since its last report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    BATCH_ID_FIELD_NUMBER: _builtins.int
+    NEW_DECISIONS_FIELD_NUMBER: _builtins.int
+    NEW_BADGES_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """As in ScoreOptionsRequest."""
+    batch_id: _builtins.str
+    """As in ScoreOptionsRequest."""
+    new_decisions: _builtins.int
+    """Decisions made."""
+    new_badges: _builtins.int
+    """Badges earned. Absent in a game that has none."""
+    outcome: _builtins.str
+    """Empty while the game goes on; then "won", "lost", "tied", "finished", "stuck", "limit" or
+    "interrupted".
+    """
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        batch_id: _builtins.str = ...,
+        new_decisions: _builtins.int = ...,
+        new_badges: _builtins.int | None = ...,
+        outcome: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges", "new_badges", b"new_badges"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges", "batch_id", b"batch_id", "new_badges", b"new_badges", "new_decisions", b"new_decisions", "outcome", b"outcome", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__new_badges: _TypeAlias = _typing.Literal["new_badges"]  # noqa: Y015
+    _WhichOneofArgType__new_badges: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__new_badges) -> _WhichOneofReturnType__new_badges | None: ...
+
+Global___ReportProgressRequest: _TypeAlias = ReportProgressRequest  # noqa: Y015
+
+@_typing.final
+class ReportProgressResponse(_message.Message):
+    """ReportProgress gives nothing back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportProgressResponse: _TypeAlias = ReportProgressResponse  # noqa: Y015

@@ -48,6 +48,16 @@ class ScorerServiceStub:
                 request_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetInfoRequest.SerializeToString,
                 response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetInfoResponse.FromString,
                 _registered_method=True)
+        self.GetCosts = channel.unary_unary(
+                '/tallgrass.v1.ScorerService/GetCosts',
+                request_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.SerializeToString,
+                response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.FromString,
+                _registered_method=True)
+        self.ReportProgress = channel.unary_unary(
+                '/tallgrass.v1.ScorerService/ReportProgress',
+                request_serializer=tallgrass_dot_v1_dot_scorer__pb2.ReportProgressRequest.SerializeToString,
+                response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.ReportProgressResponse.FromString,
+                _registered_method=True)
 
 
 class ScorerServiceServicer:
@@ -66,6 +76,7 @@ class ScorerServiceServicer:
         RESOURCE_EXHAUSTED: the queue is full or the key is over its rate. Try again after the
         milliseconds in the trailer `retry-after-ms`. With no such trailer, the message is larger
         than Limits.max_request_bytes.
+        FAILED_PRECONDITION: the key has spent its budget.
         UNAVAILABLE: the model is loading or its back end is down. Try again.
         INTERNAL: the model failed on this request.
         """
@@ -75,6 +86,20 @@ class ScorerServiceServicer:
 
     def GetInfo(self, request, context):
         """Lists the hosted models and the limits on requests.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCosts(self, request, context):
+        """Reads the cost ledger. A key gets its own runs, and an admin key all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportProgress(self, request, context):
+        """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -92,6 +117,16 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.GetInfo,
                     request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetInfoRequest.FromString,
                     response_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetInfoResponse.SerializeToString,
+            ),
+            'GetCosts': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCosts,
+                    request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.FromString,
+                    response_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.SerializeToString,
+            ),
+            'ReportProgress': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportProgress,
+                    request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.ReportProgressRequest.FromString,
+                    response_serializer=tallgrass_dot_v1_dot_scorer__pb2.ReportProgressResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -152,6 +187,60 @@ class ScorerService:
             '/tallgrass.v1.ScorerService/GetInfo',
             tallgrass_dot_v1_dot_scorer__pb2.GetInfoRequest.SerializeToString,
             tallgrass_dot_v1_dot_scorer__pb2.GetInfoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCosts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tallgrass.v1.ScorerService/GetCosts',
+            tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.SerializeToString,
+            tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportProgress(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tallgrass.v1.ScorerService/ReportProgress',
+            tallgrass_dot_v1_dot_scorer__pb2.ReportProgressRequest.SerializeToString,
+            tallgrass_dot_v1_dot_scorer__pb2.ReportProgressResponse.FromString,
             options,
             channel_credentials,
             insecure,

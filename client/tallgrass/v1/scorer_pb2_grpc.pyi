@@ -46,11 +46,16 @@ class ScorerServiceStub:
     RESOURCE_EXHAUSTED: the queue is full or the key is over its rate. Try again after the
       milliseconds in the trailer `retry-after-ms`. With no such trailer, the message is larger
       than Limits.max_request_bytes.
+    FAILED_PRECONDITION: the key has spent its budget.
     UNAVAILABLE: the model is loading or its back end is down. Try again.
     INTERNAL: the model failed on this request.
     """
     GetInfo: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetInfoRequest, _scorer_pb2.GetInfoResponse]
     """Lists the hosted models and the limits on requests."""
+    GetCosts: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetCostsRequest, _scorer_pb2.GetCostsResponse]
+    """Reads the cost ledger. A key gets its own runs, and an admin key all."""
+    ReportProgress: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ReportProgressRequest, _scorer_pb2.ReportProgressResponse]
+    """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
 
 @_typing.type_check_only
 class ScorerServiceAsyncStub(ScorerServiceStub):
@@ -70,11 +75,16 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     RESOURCE_EXHAUSTED: the queue is full or the key is over its rate. Try again after the
       milliseconds in the trailer `retry-after-ms`. With no such trailer, the message is larger
       than Limits.max_request_bytes.
+    FAILED_PRECONDITION: the key has spent its budget.
     UNAVAILABLE: the model is loading or its back end is down. Try again.
     INTERNAL: the model failed on this request.
     """
     GetInfo: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetInfoRequest, _scorer_pb2.GetInfoResponse]  # type: ignore[assignment]
     """Lists the hosted models and the limits on requests."""
+    GetCosts: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetCostsRequest, _scorer_pb2.GetCostsResponse]  # type: ignore[assignment]
+    """Reads the cost ledger. A key gets its own runs, and an admin key all."""
+    ReportProgress: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ReportProgressRequest, _scorer_pb2.ReportProgressResponse]  # type: ignore[assignment]
+    """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
 
 class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scores options with a model that writes nothing: it gives each option a probability.
@@ -97,6 +107,7 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         RESOURCE_EXHAUSTED: the queue is full or the key is over its rate. Try again after the
           milliseconds in the trailer `retry-after-ms`. With no such trailer, the message is larger
           than Limits.max_request_bytes.
+        FAILED_PRECONDITION: the key has spent its budget.
         UNAVAILABLE: the model is loading or its back end is down. Try again.
         INTERNAL: the model failed on this request.
         """
@@ -108,5 +119,21 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.GetInfoResponse, _abc.Awaitable[_scorer_pb2.GetInfoResponse]]:
         """Lists the hosted models and the limits on requests."""
+
+    @_abc_1.abstractmethod
+    def GetCosts(
+        self,
+        request: _scorer_pb2.GetCostsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.GetCostsResponse, _abc.Awaitable[_scorer_pb2.GetCostsResponse]]:
+        """Reads the cost ledger. A key gets its own runs, and an admin key all."""
+
+    @_abc_1.abstractmethod
+    def ReportProgress(
+        self,
+        request: _scorer_pb2.ReportProgressRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.ReportProgressResponse, _abc.Awaitable[_scorer_pb2.ReportProgressResponse]]:
+        """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
 
 def add_ScorerServiceServicer_to_server(servicer: ScorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -32,6 +32,9 @@ def gold(
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
+    budget: options.Budget = None,
+    batch_id: options.BatchId = "",
+    send_progress: options.SendProgress = False,
     as_json: AsJson = False,
 ) -> None:
     """Play Pokémon Gold, from power-on."""
@@ -43,9 +46,9 @@ def gold(
     from tallgrass_harness.loop import Settings
 
     cartridge = load_cartridge(rom)
-    settings, out = Settings(model, battle_model, max_decisions), out or _runs_away_from(rom)
-    seeds = range(seed, seed + games)
-    batch = Batch(jobs, timeout, wait)
+    settings = Settings(model, battle_model, max_decisions, budget, batch_id)
+    seeds, out = range(seed, seed + games), out or _runs_away_from(rom)
+    batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     batch.play(new_jobs("gold", [partial(Gold, cartridge)], seeds, scorer, settings, out))
     batch.finish(as_json, out)
 

@@ -1,12 +1,27 @@
 """Arguments that several of the harness's commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tallgrass._cost.money import check_usd
+from tallgrass._request import check_id
+
 RUNS = Path("runs")
 LOGIN_SERVER = "https://play.pokemonshowdown.com/api/login"
+
+
+def _checked_budget(budget: float | None) -> float | None:
+    check_usd(budget, "--budget")
+    return budget
+
+
+def _checked_batch(batch_id: str) -> str:
+    check_id(batch_id, "--batch")
+    return batch_id
+
 
 Model = Annotated[str, typer.Option(help="By default, the scorer's own default.")]
 BattleModel = Annotated[str, typer.Option(help="Another model for battle turns.")]
@@ -15,6 +30,24 @@ Games = Annotated[int, typer.Option(min=1, max=100_000, help="How many games.")]
 Jobs = Annotated[int, typer.Option(min=1, help="How many at once.")]
 MaxDecisions = Annotated[
     int | None, typer.Option(min=1, help="For each game. Without it, play to the end or Ctrl-C.")
+]
+_cost = partial(typer.Option, rich_help_panel="Cost")
+Budget = Annotated[
+    float | None,
+    _cost(metavar="USD", callback=_checked_budget, help="Stop each game once it has cost this."),
+]
+BatchId = Annotated[
+    str,
+    _cost(
+        "--batch",
+        metavar="ID",
+        callback=_checked_batch,
+        help="What the ledger calls these games together. By default, a new name.",
+    ),
+]
+SendProgress = Annotated[
+    bool,
+    _cost("--send-progress", help="Put decisions, badges and outcomes in the scorer's metrics."),
 ]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where run folders go. By default, ./runs.")

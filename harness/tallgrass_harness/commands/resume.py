@@ -45,32 +45,41 @@ def resume(
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
     login_server: options.LoginServer = options.LOGIN_SERVER,
+    budget: options.Budget = None,
+    send_progress: options.SendProgress = False,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a run that was stopped, killed or cut off by its limit."""
+    """Go on with a run that was stopped, killed or cut off by its limit or budget."""
     runs = find_runs(folders)
     games = {_game_of(run) for run in runs}
     for game in games:
         require_extra(game, "tallgrass resume")
     from tallgrass_harness.batch import Batch
-    from tallgrass_harness.jobs import resumed_job
+    from tallgrass_harness.jobs import LIMITS, resumed_job
 
+    given = {
+        "model": model,
+        "battle_model": battle_model,
+        "max_decisions": max_decisions,
+        "budget_usd": budget,
+    }
+    changes = {name: value for name, value in given.items() if value is not None}
     # A limit is lifted only for a run that is named, or by a new limit.
     named = {folder.resolve() for folder in folders}
     waiting = [
         run
         for run in runs
         if run.outcome == "interrupted"
-        or (run.outcome == "limit" and (max_decisions or run.path.resolve() in named))
+        or (
+            run.outcome == "limit" and (changes.keys() & set(LIMITS) or run.path.resolve() in named)
+        )
     ]
     if not waiting:
         progress.print("Nothing to resume: no run there was interrupted")
     online = any("server" in run.details for run in waiting)
-    batch = Batch(1 if online else jobs, timeout, wait)
+    batch = Batch(1 if online else jobs, timeout, wait, send_progress=send_progress)
     resumed = {run.path for run in waiting}
     batch.runs += [run for run in runs if run.path not in resumed]
-    given = {"model": model, "battle_model": battle_model, "max_decisions": max_decisions}
-    changes = {name: value for name, value in given.items() if value is not None}
     with ExitStack() as stack:
         makers = _makers(waiting, rom, login_server, batch.stop, stack)
         batch.play([resumed_job(run, makers[_game_of(run)], scorer, changes) for run in waiting])

@@ -61,6 +61,9 @@ def showdown(
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
+    budget: options.Budget = None,
+    batch_id: options.BatchId = "",
+    send_progress: options.SendProgress = False,
     as_json: AsJson = False,
 ) -> None:
     """Play Pokémon Showdown battles, against a bot or against people."""
@@ -81,8 +84,8 @@ def showdown(
     switches = Switches(feedback, knowledge, votes, facts)
     # Every decision is a battle turn.
     model = battle_model or model
-    settings, out = Settings(model, "", max_decisions), out or options.RUNS
-    batch = Batch(jobs, timeout, wait)
+    settings, out = Settings(model, "", max_decisions, budget, batch_id), out or options.RUNS
+    batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     with Arena(batch.stop) as arena:
         rules = arena.rules(format_name, dynamax=dynamax)
 
@@ -134,6 +137,9 @@ def ablate(
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
+    budget: options.Budget = None,
+    batch_id: options.BatchId = "",
+    send_progress: options.SendProgress = False,
     as_json: AsJson = False,
 ) -> None:
     """Play the same Showdown seeds under eight settings of the switches, and compare them."""
@@ -146,7 +152,7 @@ def ablate(
     bots = dict.fromkeys(opponents or [_BOT])
     for bot in bots:
         check_bot(bot)
-    batch, out = Batch(jobs, timeout, wait), out or options.RUNS
+    batch, out = Batch(jobs, timeout, wait, send_progress=send_progress), out or options.RUNS
     with Arena(batch.stop) as arena:
         rules = arena.rules(format_name, dynamax=dynamax)
         variants = [
@@ -154,6 +160,6 @@ def ablate(
             for bot in bots
             for switches in ablation(votes)
         ]
-        seeds = range(seed, seed + games)
-        batch.play(new_jobs("showdown", variants, seeds, scorer, Settings(model), out))
+        seeds, settings = range(seed, seed + games), Settings(model, "", None, budget, batch_id)
+        batch.play(new_jobs("showdown", variants, seeds, scorer, settings, out))
     batch.finish(as_json, out)

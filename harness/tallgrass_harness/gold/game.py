@@ -73,6 +73,9 @@ class Gold:
     def status(self) -> str:
         return self._driver.names.get(self._seen.place, "the title screen")
 
+    def badges(self) -> int:
+        return self._seen.badges
+
     def progress(self) -> dict[str, Any]:
         return {
             "badges": self._seen.badges,

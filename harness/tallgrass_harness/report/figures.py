@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
 from typing import Any
 
+from tallgrass._cost.money import list_usd
 from tallgrass._stored import StoredRun
 from tallgrass_harness.report import paper
 from tallgrass_harness.report.intervals import paired, wilson
 from tallgrass_harness.showdown.switches import Switches
 from tallgrass_harness.tally import Tally
 
-LIST_USD_PER_MILLION = 0.042
 _ENDED = ("won", "lost", "tied")
 
 Figures = dict[str, Any]
@@ -129,7 +129,7 @@ def _common(group: _Group, results: Sequence[_Result]) -> Figures:
         else len(results) - len({result.seed for result in results}),
         **totals,
         "cost_usd": sum(costs) if len(costs) == len(results) else None,
-        "list_usd": totals["billed_tokens"] * LIST_USD_PER_MILLION / 1e6,
+        "list_usd": list_usd(totals["billed_tokens"]),
     }
 
 

@@ -6,8 +6,9 @@ from itertools import groupby
 
 from tallgrass._cli.console import printable, results
 from tallgrass._cli.table import Row, print_table
+from tallgrass._cost.money import LIST_USD_PER_MILLION
 from tallgrass_harness.report import paper
-from tallgrass_harness.report.figures import LIST_USD_PER_MILLION, Figures
+from tallgrass_harness.report.figures import Figures
 from tallgrass_harness.showdown.switches import Switches
 
 _BATTLE_COLUMNS = ("switches", "games", "wins", "95% interval", "score", "turns", "switch", "twice")

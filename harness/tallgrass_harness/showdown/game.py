@@ -69,6 +69,9 @@ class Showdown:
         names = [self._dex.species(mon.species).name for mon in mons if mon]
         return f"turn {tracker.battle.turn}, {' against '.join(names)}" if names else "team preview"
 
+    def badges(self) -> None:
+        return None
+
     def progress(self) -> dict[str, Any]:
         tracker = self._tracker or Tracker(self._dex.gen, "p1")
         standing = tracker.sizes.get(tracker.side, 0) - tracker.fainted[tracker.side]

@@ -8,7 +8,13 @@ from typing import Any
 
 from tallgrass_harness.showdown.link import Broken
 from tallgrass_harness.showdown.opponents import Bot
-from tallgrass_harness.showdown.simulator.process import Died, Process, Simulator, SimulatorError
+from tallgrass_harness.showdown.simulator.process import (
+    Died,
+    Process,
+    Simulator,
+    SimulatorError,
+    death_by,
+)
 
 # Showdown itself calls a tie at turn 1,000, by when a model has cost as much as in 40 battles.
 MOST_TURNS = 300
@@ -90,7 +96,7 @@ class Offline:
         while True:
             process = self._simulator.process()
             if self._host and process is not self._host:
-                self._faults.append(f"replayed, since {Died(self._host.cause_of_death, False)}")
+                self._faults.append(f"replayed, since {death_by(self._host.cause_of_death)}")
             whole = {"start": self._start, "steps": self._steps}
             command = {"steps": steps} if process is self._host else whole
             self._host = process

@@ -6,20 +6,29 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tallgrass._cli.console import printable, progress, results
+from tallgrass._cost.money import dollars
+from tallgrass._errors import InputError
 from tallgrass._install import require_extra
 
 if TYPE_CHECKING:
-    from tallgrass_server.access.keys import KeyFile
+    from tallgrass_server.access.keys import Key, KeyFile
 
-keys = typer.Typer(no_args_is_help=True, help="Make, list and revoke the scorer's API keys.")
+keys = typer.Typer(
+    no_args_is_help=True, help="Make, list, change and revoke the scorer's API keys."
+)
 
 DataDir = Annotated[
     Path | None,
     typer.Option(
-        metavar="DIR", help="For keys and Triton's log. By default the user's data folder."
+        metavar="DIR", help="For keys, the ledger and Triton's log. By default, the user's own."
     ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Who the key is for.")]
+Rate = Annotated[float | None, typer.Option(help="The most requests a second.")]
+Budget = Annotated[
+    float | None, typer.Option(metavar="USD", help="The most that its runs' busy time may cost.")
+]
+_ADMIN = "Let it see every key's runs and costs, as Prometheus needs to."
 
 
 def data_folder(given: Path | None) -> Path:
@@ -31,15 +40,34 @@ def data_folder(given: Path | None) -> Path:
 @keys.command()
 def add(
     name: Name,
-    rate: Annotated[
-        float | None, typer.Option(help="The most requests a second. By default, no limit.")
-    ] = None,
+    rate: Rate = None,
+    budget: Budget = None,
+    admin: Annotated[bool, typer.Option("--admin", help=_ADMIN)] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Make a key and print it. From then on the scorer needs one."""
     file = _file(data_dir)
-    print(file.add(name, rate))
+    print(file.add(name, rate, admin=admin, budget=budget))
     progress.print(f"This is shown once. {file.path} keeps only its hash.")
+
+
+@keys.command("set")
+def set_key(
+    name: Name,
+    rate: Rate = None,
+    budget: Budget = None,
+    no_budget: Annotated[bool, typer.Option("--no-budget", help="Lift its budget.")] = False,
+    admin: Annotated[bool | None, typer.Option(help=_ADMIN)] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Change a key's limits. The key itself stays the same."""
+    given = {"rate": rate, "budget": budget, "admin": admin}
+    changes: dict[str, object] = {k: v for k, v in given.items() if v is not None}
+    if no_budget and changes.setdefault("budget", None) is not None:
+        raise InputError("--budget and --no-budget exclude each other")
+    if not changes:
+        raise InputError("say what to change: --rate, --budget, --no-budget, --admin or --no-admin")
+    _print(_file(data_dir).change(name, **changes))
 
 
 @keys.command()
@@ -51,13 +79,19 @@ def revoke(name: Name, data_dir: DataDir = None) -> None:
 
 @keys.command("list")
 def list_keys(data_dir: DataDir = None) -> None:
-    """Print each key's name, date and rate limit."""
+    """Print each key's name, date and limits."""
     file = _file(data_dir)
     if not (found := file.read()):
         progress.print(f"There are no keys in {file.path}")
     for key in found:
-        rate = "no limit" if key.rate is None else f"{key.rate:g} requests a second"
-        results.print(printable(f"{key.name:<20} {key.created}  {rate}"))
+        _print(key)
+
+
+def _print(key: "Key") -> None:
+    limits = [] if key.rate is None else [f"{key.rate:g} requests a second"]
+    limits += [] if key.budget is None else [f"a budget of {dollars(key.budget)}"]
+    words = ", ".join([*(limits or ["no limit"]), *["admin"] * key.admin])
+    results.print(printable(f"{key.name:<20} {key.created}  {words}"))
 
 
 def _file(data_dir: Path | None) -> "KeyFile":

@@ -26,6 +26,10 @@ class Guard:
         self.needs_key = False
         self._refresh()
 
+    @property
+    def keys(self) -> list[Key]:
+        return list((self._keys or {}).values())
+
     def identify(self, authorization: str | None) -> Key | None:
         """The caller's key, from the header's value; or None where no key is needed."""
         self._refresh()

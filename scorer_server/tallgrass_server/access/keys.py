@@ -8,17 +8,20 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from tallgrass._content import parse_json, quote
+from tallgrass._cost.money import check_usd
 from tallgrass._errors import InputError
 from tallgrass._files import read_text
 
-FORMAT_VERSION = 1
+# Version 1 has no `admin` and no `budget`.
+FORMAT_VERSION = 2
 _PREFIX = "tg_"
 
 
@@ -29,6 +32,10 @@ class Key:
     created: str
     # Requests a second, or None for no limit.
     rate: float | None
+    # Whether it sees the other keys' runs and costs.
+    admin: bool = False
+    # The most dollars of busy time, or None for no limit.
+    budget: float | None = None
 
     def __post_init__(self) -> None:
         if not (
@@ -42,11 +49,19 @@ class Key:
         rate = self.rate
         if rate is not None and not (isinstance(rate, int | float) and 0 < rate < math.inf):
             raise InputError(f"a key's rate is a number above 0, not {quote(rate)}")
+        if not isinstance(self.admin, bool):
+            raise InputError(f"a key's admin is true or false, not {quote(self.admin)}")
+        check_usd(self.budget, "a key's budget")
 
 
 def digest(secret: str) -> str:
     """A key is 256 random bits, so it needs neither a salt nor a slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _key(entry: dict[str, Any]) -> Key:
+    first = entry["name"], entry["sha256"], str(entry["created"]), entry["rate"]
+    return Key(*first, entry.get("admin", False), entry.get("budget"))
 
 
 class KeyFile:
@@ -58,13 +73,11 @@ class KeyFile:
             return []
         try:
             document = parse_json(read_text(self.path), "it")
-            if (version := document["format_version"]) != FORMAT_VERSION:
+            if (version := document["format_version"]) not in (1, FORMAT_VERSION):
                 raise InputError(
-                    f"this release reads format {FORMAT_VERSION}, not {quote(version)}"
+                    f"this release reads formats up to {FORMAT_VERSION}, not {quote(version)}"
                 )
-            return [
-                Key(e["name"], e["sha256"], str(e["created"]), e["rate"]) for e in document["keys"]
-            ]
+            return [_key(entry) for entry in document["keys"]]
         except InputError as error:
             raise InputError(f"cannot use {self.path}: {error}") from None
         except (KeyError, TypeError) as error:
@@ -72,10 +85,13 @@ class KeyFile:
                 f"cannot use {self.path}: a field is missing or wrong ({error})"
             ) from None
 
-    def add(self, name: str, rate: float | None) -> str:
+    def add(
+        self, name: str, rate: float | None, *, admin: bool = False, budget: float | None = None
+    ) -> str:
         """Give the new key, which nothing keeps."""
         secret = _PREFIX + secrets.token_urlsafe(32)
-        key = Key(name, digest(secret), datetime.now(UTC).isoformat(timespec="seconds"), rate)
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        key = Key(name, digest(secret), created, rate, admin, budget)
         with self._changing() as keys:
             if any(other.name == name for other in keys):
                 raise InputError(f"there is a key named {name} already; revoke it first")
@@ -84,11 +100,20 @@ class KeyFile:
 
     def revoke(self, name: str) -> None:
         with self._changing() as keys:
-            if not any(key.name == name for key in keys):
-                # The name is not repeated, since it may be a key given by mistake.
-                names = ", ".join(key.name for key in keys) or "none"
-                raise InputError(f"no key has that name; {self.path} holds {names}")
+            self._check_known(name, keys)
             keys[:] = [key for key in keys if key.name != name]
+
+    def change(self, name: str, **changes: Any) -> Key:
+        with self._changing() as keys:
+            self._check_known(name, keys)
+            keys[:] = [replace(key, **changes) if key.name == name else key for key in keys]
+        return next(key for key in keys if key.name == name)
+
+    def _check_known(self, name: str, keys: list[Key]) -> None:
+        if not any(key.name == name for key in keys):
+            # The name is not repeated, since it may be a key given by mistake.
+            names = ", ".join(key.name for key in keys) or "none"
+            raise InputError(f"no key has that name; {self.path} holds {names}")
 
     @contextmanager
     def _changing(self) -> Iterator[list[Key]]:

@@ -6,6 +6,7 @@ from tallgrass._info import ModelInfo
 from tallgrass._reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage
 from tallgrass._request import Request
 from tallgrass_server.gateway.hosted import HostedModel
+from tallgrass_server.ledger.tab import Tab
 from tallgrass_server.prompt.compiler import OverModelLimit
 
 NAME = "cascade"
@@ -26,12 +27,12 @@ class Cascade:
             max_prompt_tokens=strong.info.max_prompt_tokens,
         )
 
-    async def score(self, request: Request) -> Reply:
+    async def score(self, request: Request, tab: Tab | None = None) -> Reply:
         """Each question moves on its own. It is billed once, however many models read it."""
         try:
             compiled, compile_ms = await self._fast.compile(request)
         except OverModelLimit:
-            return replace(await self._strong.score(request), model=NAME)
+            return replace(await self._strong.score(request, tab), model=NAME)
         fit = {
             name: prompt
             for name, prompt in compiled.prompts.items()
@@ -39,10 +40,10 @@ class Cascade:
         }
         replies = [Reply(NAME, {}, timing=Timing(compile_ms))]
         if fit:
-            replies.append(await self._fast.read(request, fit, billed=0, compile_ms=0))
+            replies.append(await self._fast.read(request, fit, billed=0, compile_ms=0, tab=tab))
         answers = {n: a for n, a in replies[-1].answers.items() if _top(a) >= self._threshold}
         if rest := {n: q for n, q in request.questions.items() if n not in answers}:
-            replies.append(await self._strong.score(replace(request, questions=rest)))
+            replies.append(await self._strong.score(replace(request, questions=rest), tab))
             answers |= replies[-1].answers
         usage = sum((reply.usage for reply in replies), Usage())
         times = zip(*(astuple(reply.timing) for reply in replies), strict=True)

@@ -2,24 +2,34 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from grpc import StatusCode
+from prometheus_client.registry import Collector
 
 from tallgrass._content import quote
-from tallgrass._errors import Unavailable, UnknownModel
+from tallgrass._cost.money import dollars
+from tallgrass._cost.statement import Query, Statement
+from tallgrass._errors import BudgetSpent, Unavailable, UnknownModel
 from tallgrass._info import Info
 from tallgrass._install import version
+from tallgrass._progress import ProgressReport
 from tallgrass._reply import Reply
 from tallgrass._request import Request
 from tallgrass._status import status_of
 from tallgrass_server.access.guard import Guard
 from tallgrass_server.access.keys import Key
 from tallgrass_server.gateway.admission import Admission
-from tallgrass_server.gateway.fair_queue import Caller
+from tallgrass_server.gateway.fair_queue import Caller, Ticket
 from tallgrass_server.gateway.hosted import Hosted
-from tallgrass_server.gateway.metrics import UNKNOWN_MODEL, Metrics
+from tallgrass_server.ledger.keeper import Keeper
+from tallgrass_server.ledger.meter import Account
+from tallgrass_server.ledger.tab import Tab
+from tallgrass_server.monitoring.metrics import Metrics
+from tallgrass_server.monitoring.requests import UNKNOWN_MODEL
 
 _POLL_SECONDS = 0.02
 
@@ -37,40 +47,58 @@ class Incoming:
 
 
 class Gateway:
-    def __init__(self, guard: Guard, admission: Admission) -> None:
+    def __init__(self, guard: Guard, admission: Admission, keeper: Keeper) -> None:
         self._guard, self._admission = guard, admission
+        self._keeper, self._books = keeper, keeper.books
+        # Not the threads that compile requests, which statements would otherwise hold up.
+        self._reader = ThreadPoolExecutor(1, thread_name_prefix="statements")
         self._models: Mapping[str, Hosted] = {}
         self._under_way: set[asyncio.Timeout] = set()
         # Why requests cannot be answered now, if they cannot.
         self.outage: str | None = "the scorer is loading its models"
-        self.metrics = Metrics(lambda: not self.outage, lambda: admission.queue.tokens)
+        self.metrics = Metrics(keeper, self._levels)
 
     def host(self, models: Mapping[str, Hosted]) -> None:
         """Serve these, each under every name that it has. The first is the default."""
         self._models = {**models, "": next(iter(models.values()))}
         for model in models.values():
-            self.metrics.start_at_zero(model.info.name)
+            self.metrics.requests.start_at_zero(model.info.name)
 
     def identify(self, authorization: str | None) -> Key | None:
         """Before anything but a health check."""
         try:
             return self._guard.identify(authorization)
         except Exception as error:
-            self.metrics.failed(UNKNOWN_MODEL, status_of(error).grpc)
+            self.metrics.requests.failed(UNKNOWN_MODEL, status_of(error).grpc)
             raise
 
     def info(self) -> Info:
         if not self._models:
             raise self._unavailable()
-        return Info(version(), tuple(dict.fromkeys(m.info for m in self._models.values())))
+        models = tuple(dict.fromkeys(model.info for model in self._models.values()))
+        return Info(version(), models, gpu_hour_price=self._books.price)
+
+    async def costs(
+        self, key: Key | None, query: Query, encode: Callable[[Statement], bytes]
+    ) -> bytes:
+        """Encoded off the event loop too, since a statement can be large."""
+        self._guard.charge(key)
+        read = partial(self._keeper.statement, query, _confined_to(key))
+        return await asyncio.wrap_future(self._reader.submit(lambda: encode(read())))
+
+    def report(self, key: Key | None, progress: ProgressReport) -> None:
+        self.metrics.runs.progressed(key.name if key else "", progress)
+
+    def metrics_for(self, key: Key | None, scraper: Hashable | None) -> Collector:
+        return self.metrics.view(self._guard.keys, _confined_to(key), scraper)
 
     async def score(self, incoming: Incoming) -> Reply:
-        started = time.perf_counter()
         model = self._models.get(incoming.model)
         # Only hosted names become labels, or a client could make any number of series.
         label = model.info.name if model else UNKNOWN_MODEL
         try:
             self._guard.charge(incoming.key)
+            self._check_budget(incoming.key)
             if self.outage:
                 raise self._unavailable()
             if model is None:
@@ -78,15 +106,13 @@ class Gateway:
                 raise UnknownModel(
                     f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}"
                 )
-            reply = await self._answer(model, incoming)
+            return await self._answer(model, incoming)
         except asyncio.CancelledError:
-            self.metrics.failed(label, StatusCode.CANCELLED)
+            self.metrics.requests.failed(label, StatusCode.CANCELLED)
             raise
         except Exception as error:
-            self.metrics.failed(label, status_of(error).grpc)
+            self.metrics.requests.failed(label, status_of(error).grpc)
             raise
-        self.metrics.answered(reply, time.perf_counter() - started)
-        return reply
 
     def interrupt(self) -> None:
         """Fail every request that waits or runs as unavailable, for the reason in `outage`."""
@@ -102,21 +128,54 @@ class Gateway:
     async def _answer(self, model: Hosted, incoming: Incoming) -> Reply:
         caller = Caller(incoming.key.name if incoming.key else "", incoming.run_id)
         ticket = self._admission.admit(caller, incoming.size, incoming.seconds_left)
-        request, queued = incoming.decode(), time.perf_counter()
-        scope = asyncio.timeout(None)
+        came, request = self._books.clock(), incoming.decode()
+        account = Account(caller.key, request.run_id, request.batch_id, model.info.name)
+        tab = Tab(self._books, account)
+        try:
+            reply = await self._in_turn(ticket, partial(model.score, request, tab))
+        except BaseException:
+            if tab.reached_an_engine:
+                self._books.failed(account, came)
+            raise
+        self._admission.learn(incoming.size, reply.usage.billed_tokens)
+        billed = self._books.answered(account, came, request.request_id, reply.usage)
+        self.metrics.answered(account, reply, billed, self._books.clock() - came)
+        return replace(reply, cost=tab.cost)
+
+    async def _in_turn(self, ticket: Ticket, score: Callable[[], Awaitable[Reply]]) -> Reply:
+        queued, scope = time.perf_counter(), asyncio.timeout(None)
         try:
             async with scope:
                 self._under_way.add(scope)
                 async with self._admission.turn(ticket):
                     waited_ms = (time.perf_counter() - queued) * 1000
-                    reply = await model.score(request)
+                    reply = await score()
         except TimeoutError:
             raise self._unavailable() from None
         finally:
             self._under_way.discard(scope)
-        self._admission.learn(incoming.size, reply.usage.billed_tokens)
         timing = replace(reply.timing, queue_ms=reply.timing.queue_ms + waited_ms)
         return replace(reply, timing=timing)
 
+    def _check_budget(self, key: Key | None) -> None:
+        if key and key.budget is not None:
+            self._books.settle()
+            if self._books.spent(key.name) >= key.budget:
+                raise BudgetSpent(
+                    f"the key {key.name} has spent its budget of {dollars(key.budget)}; the "
+                    f"scorer's owner can raise it with `tallgrass keys set {key.name} --budget USD`"
+                )
+
+    def _levels(self) -> Iterator[tuple[str, str, float]]:
+        queue = self._admission.queue
+        yield "ready", "1 while requests can be answered.", not self.outage
+        yield "queue_tokens", "Estimated tokens that wait or are being computed.", queue.tokens
+        yield "queue_requests", "Requests that wait for their turn.", queue.waiting
+
     def _unavailable(self) -> Unavailable:
         return Unavailable(f"{self.outage or 'the scorer was interrupted'}; try again shortly")
+
+
+def _confined_to(key: Key | None) -> str:
+    """The key whose runs alone this caller may see, or nothing if it may see all."""
+    return "" if key is None or key.admin else key.name

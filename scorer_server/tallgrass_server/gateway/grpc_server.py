@@ -3,17 +3,19 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from tallgrass import _wire
 from tallgrass._address import Address
+from tallgrass._cost.wire import decode_query, encode_statement
 from tallgrass._errors import InputError, InvalidRequest, TallgrassError
 from tallgrass._info import LIMITS
+from tallgrass._progress import ProgressReport
 from tallgrass._status import status_of
 from tallgrass._transport.over_grpc import PING_MS
 from tallgrass.v1 import scorer_pb2 as pb
@@ -38,6 +40,7 @@ _OPTIONS = [
 ]
 
 Context = grpc.aio.ServicerContext[Any, Any]
+_Message = TypeVar("_Message", bound=Message)
 
 
 def _handlers(gateway: Gateway) -> "grpc.GenericRpcHandler":
@@ -46,10 +49,7 @@ def _handlers(gateway: Gateway) -> "grpc.GenericRpcHandler":
     async def score_options(body: bytes, context: Context) -> bytes:
         async with _statuses(context):
             key = gateway.identify(_authorization(context.invocation_metadata()))
-            try:
-                message = pb.ScoreOptionsRequest.FromString(body)
-            except DecodeError:
-                raise InvalidRequest("the body is no ScoreOptionsRequest in UTF-8") from None
+            message = _parse(pb.ScoreOptionsRequest, body)
             decode, left = partial(_wire.decode_request, message), context.time_remaining()
             incoming = Incoming(key, message.model, message.run_id, len(body), left, decode)
             return _wire.encode_reply(await gateway.score(incoming)).SerializeToString()
@@ -58,10 +58,37 @@ def _handlers(gateway: Gateway) -> "grpc.GenericRpcHandler":
         async with _statuses(context):
             return _wire.encode_info(gateway.info()).SerializeToString()
 
-    methods = {"ScoreOptions": score_options, "GetInfo": get_info}
+    async def get_costs(body: bytes, context: Context) -> bytes:
+        async with _statuses(context):
+            key = gateway.identify(_authorization(context.invocation_metadata()))
+            query = decode_query(_parse(pb.GetCostsRequest, body))
+            return await gateway.costs(
+                key, query, lambda s: encode_statement(s).SerializeToString()
+            )
+
+    async def report_progress(body: bytes, context: Context) -> bytes:
+        async with _statuses(context):
+            key = gateway.identify(_authorization(context.invocation_metadata()))
+            message = _parse(pb.ReportProgressRequest, body)
+            gateway.report(key, _wire.read_given(ProgressReport, message))
+            return pb.ReportProgressResponse().SerializeToString()
+
+    methods = {
+        "ScoreOptions": score_options,
+        "GetInfo": get_info,
+        "GetCosts": get_costs,
+        "ReportProgress": report_progress,
+    }
     return grpc.method_handlers_generic_handler(
         SERVICE, {name: grpc.unary_unary_rpc_method_handler(f) for name, f in methods.items()}
     )
+
+
+def _parse(kind: type[_Message], body: bytes) -> _Message:
+    try:
+        return kind.FromString(body)
+    except DecodeError:
+        raise InvalidRequest(f"the body is no {kind.__name__} in UTF-8") from None
 
 
 def _authorization(metadata: Any) -> str | None:

@@ -10,7 +10,8 @@ from tallgrass._errors import ScorerError
 from tallgrass._info import ModelInfo
 from tallgrass._reply import Reply, Timing, Usage, make_answer
 from tallgrass._request import Request
-from tallgrass_server.engines.contract import Engine, Prompt
+from tallgrass_server.engines.contract import Prompt
+from tallgrass_server.ledger.tab import MeteredEngine, Tab
 from tallgrass_server.models.catalogue import Temperatures
 from tallgrass_server.prompt.compiler import Compiled, Compiler
 
@@ -20,19 +21,19 @@ class Hosted(Protocol):
 
     info: ModelInfo
 
-    async def score(self, request: Request) -> Reply: ...
+    async def score(self, request: Request, tab: Tab | None = None) -> Reply: ...
 
 
 class HostedModel:
     def __init__(
-        self, info: ModelInfo, compiler: Compiler, engine: Engine, temperatures: Temperatures
+        self, info: ModelInfo, compiler: Compiler, engine: MeteredEngine, temperatures: Temperatures
     ) -> None:
         self.info = info
         self._compiler, self._engine, self._temperatures = compiler, engine, temperatures
 
-    async def score(self, request: Request) -> Reply:
+    async def score(self, request: Request, tab: Tab | None = None) -> Reply:
         compiled, compile_ms = await self.compile(request)
-        return await self.read(request, compiled.prompts, compiled.billed_tokens, compile_ms)
+        return await self.read(request, compiled.prompts, compiled.billed_tokens, compile_ms, tab)
 
     async def compile(self, request: Request) -> tuple[Compiled, float]:
         """In a thread, so that one huge state does not hold up every other request."""
@@ -41,10 +42,15 @@ class HostedModel:
         return compiled, (time.perf_counter() - started) * 1000
 
     async def read(
-        self, request: Request, prompts: Mapping[str, Prompt], billed: int, compile_ms: float
+        self,
+        request: Request,
+        prompts: Mapping[str, Prompt],
+        billed: int,
+        compile_ms: float,
+        tab: Tab | None,
     ) -> Reply:
         """Answer those of the request's questions whose prompts are given."""
-        readout = await self._engine.score(list(prompts.values()))
+        readout = await self._engine.score(list(prompts.values()), tab)
         answers = {}
         for name, logits in zip(prompts, readout.logits, strict=True):
             question = request.questions[name]

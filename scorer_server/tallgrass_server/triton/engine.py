@@ -31,6 +31,14 @@ class TritonEngine:
     async def close(self) -> None:
         await self._client.close()
 
+    async def is_loading(self) -> bool:
+        """Triton listens only once it has tried to load the models that it was started with."""
+        try:
+            index = await self._client.get_model_repository_index(client_timeout=_CHECK_SECONDS)
+        except InferenceServerException:
+            return True
+        return any(e.name == self._model and e.state == "LOADING" for e in index.models)
+
     async def check(self) -> None:
         """Raise unless Triton has loaded the model and passes numbers to and from it intact."""
         try:

@@ -27,8 +27,12 @@ class Died(SimulatorError):
     """The process went. `at_fault` is true for the one command that it was working on."""
 
     def __init__(self, cause: str, at_fault: bool) -> None:
-        super().__init__(f"the simulator's Node process {cause}")
+        super().__init__(death_by(cause))
         self.at_fault = at_fault
+
+
+def death_by(cause: str) -> str:
+    return f"the simulator's Node process {cause}"
 
 
 class Process:

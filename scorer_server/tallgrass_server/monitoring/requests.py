@@ -1,19 +1,24 @@
-"""Prometheus metrics. Their names and labels are public: docs/serving.md lists them."""
-
-from collections.abc import Callable
+"""Requests, tokens and latency, by model."""
 
 from grpc import StatusCode
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
 
 from tallgrass._reply import Reply
 
 UNKNOWN_MODEL = "unknown"
+_EXPECTED = (
+    StatusCode.OK,
+    StatusCode.CANCELLED,
+    StatusCode.INTERNAL,
+    StatusCode.RESOURCE_EXHAUSTED,
+    StatusCode.UNAVAILABLE,
+)
 # From a cached prompt on a GPU to a long one on a laptop.
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
 
-class Metrics:
-    def __init__(self, is_ready: Callable[[], bool], queued_tokens: Callable[[], int]) -> None:
+class RequestMetrics:
+    def __init__(self) -> None:
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
 
@@ -34,15 +39,11 @@ class Metrics:
         self._latency = histogram("request", "Time in the gateway, for answered requests.")
         self._queue = histogram("queue", "Time spent waiting for the engine.")
         self._compute = histogram("compute", "Time spent running the model.")
-        for name, text, read in (
-            ("ready", "1 while requests can be answered.", is_ready),
-            ("queue_tokens", "Estimated tokens that wait or are being computed.", queued_tokens),
-        ):
-            Gauge(f"tallgrass_{name}", text, registry=registry).set_function(read)
 
     def start_at_zero(self, model: str) -> None:
         """Without a first sample of 0, rate() and increase() would miss the first requests."""
-        self._requests.labels(model, StatusCode.OK.name)
+        for code in _EXPECTED:
+            self._requests.labels(model, code.name)
         counters = (self._answers, self._billed, self._prompt, self._computed)
         for metric in (*counters, self._latency, self._queue, self._compute):
             metric.labels(model)
@@ -50,11 +51,11 @@ class Metrics:
     def failed(self, model: str, code: StatusCode) -> None:
         self._requests.labels(model, code.name).inc()
 
-    def answered(self, reply: Reply, seconds: float) -> None:
+    def answered(self, reply: Reply, billed_tokens: int, seconds: float) -> None:
         self._requests.labels(reply.model, StatusCode.OK.name).inc()
         for answer in reply.answers.values():
             self._answers.labels(answer.model).inc()
-        self._billed.labels(reply.model).inc(reply.usage.billed_tokens)
+        self._billed.labels(reply.model).inc(billed_tokens)
         self._prompt.labels(reply.model).inc(reply.usage.prompt_tokens)
         self._computed.labels(reply.model).inc(reply.usage.computed_tokens)
         self._latency.labels(reply.model).observe(seconds)

@@ -1,0 +1,149 @@
+"""The ledger's format, which every release must open, and the statements that are read from it."""
+
+import math
+import sqlite3
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from tallgrass._cost.statement import HOUR, TIMES, Period, Query, Row, Statement, add_periods
+from tallgrass._cost.uptime import Life, Uptime
+from tallgrass._errors import InputError
+
+FORMAT_VERSION = 1
+# "TGCL", in the file's header.
+APPLICATION_ID = 0x5447434C
+SCHEMA = (
+    "CREATE TABLE ledger (id TEXT NOT NULL, hourly_before INTEGER NOT NULL)",
+    """CREATE TABLE lives (
+        id INTEGER PRIMARY KEY, started REAL NOT NULL, ended REAL NOT NULL, price REAL
+    )""",
+    """CREATE TABLE usage (
+        slot INTEGER, life INTEGER REFERENCES lives, key TEXT, run TEXT, batch TEXT, model TEXT,
+        requests INTEGER NOT NULL, failed_requests INTEGER NOT NULL,
+        billed_tokens INTEGER NOT NULL, prompt_tokens INTEGER NOT NULL,
+        computed_tokens INTEGER NOT NULL, busy_us INTEGER NOT NULL,
+        first REAL NOT NULL, last REAL NOT NULL,
+        PRIMARY KEY (slot, life, key, run, batch, model)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE billed (number INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL)",
+)
+_TIME_NAMES = {
+    "hour": "strftime('%Y-%m-%d %H:00', slot, 'unixepoch')",
+    "day": "strftime('%Y-%m-%d', slot, 'unixepoch')",
+}
+_SUMS = """
+    sum(requests), sum(failed_requests), sum(billed_tokens), sum(prompt_tokens),
+    sum(computed_tokens), sum(busy_us) / 1e6 AS seconds, sum(busy_us * idle_per_busy) / 1e6,
+    sum(busy_us * price) / 3.6e9 AS usd, sum(busy_us * price * idle_usd_per_busy) / 3.6e9,
+    min(first), max(last)
+"""
+
+
+class BadLedger(InputError):
+    """The file is no ledger that this release can use. It is left as it is."""
+
+
+def check_format(database: sqlite3.Connection, file: Path) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise BadLedger(f"{file} is no Tallgrass ledger")
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+        raise BadLedger(
+            f"{file} has format version {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade Tallgrass"
+        )
+
+
+def read_statement(file: Path, query: Query, only_key: str = "") -> Statement:
+    """The file may be in use, or be a copy on a volume that cannot be written."""
+    if not file.is_file():
+        problem = "is a folder; name the ledger in it" if file.is_dir() else "does not exist"
+        raise BadLedger(f"{file} {problem}")
+    try:
+        with closing(_open(file)) as database:
+            check_format(database, file)
+            database.execute("PRAGMA temp_store = MEMORY")
+            database.execute("BEGIN")
+            return _statement(database, query, only_key)
+    except (sqlite3.Error, TypeError, KeyError) as error:
+        raise BadLedger(f"{file} is damaged, or no Tallgrass ledger ({error})") from None
+
+
+def _open(file: Path) -> sqlite3.Connection:
+    uri = f"{file.resolve().as_uri()}?mode=ro"
+    database = sqlite3.connect(uri, uri=True, isolation_level=None)
+    try:
+        database.execute("PRAGMA schema_version")
+    except sqlite3.Error:
+        database.close()
+        # A killed server's file needs an index beside it, unless it is declared never to change.
+        return sqlite3.connect(f"{uri}&immutable=1", uri=True, isolation_level=None)
+    return database
+
+
+def _statement(database: sqlite3.Connection, query: Query, only_key: str) -> Statement:
+    ledger_id, hourly_before = database.execute("SELECT id, hourly_before FROM ledger").fetchone()
+    lives = database.execute("SELECT id, started, ended, price FROM lives")
+    uptime = Uptime(map(Life._make, lives), hourly_before)
+    since = uptime.slot(query.since or 0)[0]
+    until = math.inf if query.until is None else uptime.slot(math.ceil(query.until) - 1)[1]
+    in_range = "slot >= :since AND slot < :until"
+    filters = {"key": only_key or None, "run": query.run, "batch": query.batch}
+    values = {"since": since, "until": until, "limit": query.limit or -1, **filters}
+
+    slots = f"SELECT slot, life, sum(busy_us) / 1e6 FROM usage WHERE {in_range} GROUP BY 1, 2"
+    busy = {(slot, life): seconds for slot, life, seconds in database.execute(slots, values)}
+    periods = uptime.periods(since, until, busy)
+    _write_rates(database, periods, list(busy), uptime.prices)
+
+    wanted = [f"{name} = :{name}" for name, value in filters.items() if value is not None]
+    source = (
+        f"FROM usage CROSS JOIN rates USING (slot, life) WHERE {' AND '.join([in_range, *wanted])}"
+    )
+    total = database.execute(f"SELECT {_SUMS} {source}", values).fetchone()
+    names = ", ".join(_TIME_NAMES.get(name, name) for name in query.by)
+    order = ", ".join([*(_TIME_NAMES[n] for n in query.by if n in TIMES), "usd DESC, seconds DESC"])
+    grouped = f"SELECT {names}, {_SUMS} {source} GROUP BY {names} ORDER BY {order} LIMIT :limit"
+    rows = [
+        _row(found, len(query.by), uptime, since) for found in database.execute(grouped, values)
+    ]
+    count = len(rows)
+    if count == query.limit:
+        counting = f"SELECT count(*) FROM (SELECT DISTINCT {names} {source})"
+        count = database.execute(counting, values).fetchone()[0]
+    whole = _row(total, 0, uptime, since) if rows else Row()
+    start, end = uptime.covered(since, until)
+    return Statement(ledger_id, rows, count, whole, periods, start, end, only_key)
+
+
+def _write_rates(
+    database: sqlite3.Connection,
+    periods: Sequence[Period],
+    slots: Sequence[tuple[int, int]],
+    prices: Mapping[int, float | None],
+) -> None:
+    """For each slot and life: its price, and how much of its hour's idle time goes with busy."""
+    shares = {}
+    for hour, inside in groupby(periods, lambda period: period.start // HOUR):
+        gpu = add_periods(list(inside))
+        shares[hour] = _excess(gpu.up_seconds, gpu.busy_seconds), _excess(gpu.up_usd, gpu.busy_usd)
+    database.execute(
+        "CREATE TEMP TABLE rates (slot INTEGER, life INTEGER, price, idle_per_busy, "
+        "idle_usd_per_busy, PRIMARY KEY (slot, life)) WITHOUT ROWID"
+    )
+    rates = [(slot, life, prices[life], *shares.get(slot // HOUR, (0, 0))) for slot, life in slots]
+    database.executemany("INSERT INTO rates VALUES (?, ?, ?, ?, ?)", rates)
+
+
+def _excess(whole: float, part: float) -> float:
+    return max(0, whole / part - 1) if part else 0
+
+
+def _row(found: tuple[Any, ...], names: int, uptime: Uptime, since: float) -> Row:
+    *amounts, busy_usd, idle_usd, first, last = found[names:]
+    # A request that ends in the range can have come before it.
+    first = max(first, since)
+    rent = None if busy_usd is None else uptime.rent(first, last)
+    return Row._make([found[:names], *amounts, last - first, busy_usd, idle_usd, rent, first, last])

@@ -1,0 +1,38 @@
+"""Times on the command line and in results. All are in UTC."""
+
+import re
+import time
+from datetime import UTC, datetime
+
+from tallgrass._content import quote
+from tallgrass._errors import InputError
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def parse_time(text: str | None, flag: str) -> float | None:
+    """Seconds since 1970, from a date, or from how long ago.
+
+    >>> parse_time("1970-01-02", ""), parse_time("1970-01-01T02:00+01:00", "")
+    (86400.0, 3600.0)
+    """
+    if text is None:
+        return None
+    if ago := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?)([smhdw])", text.strip()):
+        return max(0, time.time() - float(ago[1]) * _UNITS[ago[2]])
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(
+            f"{flag} takes a time such as 2026-12-25 or 2026-12-25T14:30, or an age such as 30m, "
+            f"12h or 7d; not {quote(text)}"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def format_time(seconds: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return time.strftime(form, time.gmtime(seconds))
+
+
+def iso_time(seconds: float | None) -> str | None:
+    return None if seconds is None else format_time(seconds, "%Y-%m-%dT%H:%M:%SZ")

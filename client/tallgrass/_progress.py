@@ -1,0 +1,31 @@
+"""What a client can tell its scorer of a game, for the scorer's metrics."""
+
+from dataclasses import dataclass
+
+from tallgrass._content import quote
+from tallgrass._errors import InvalidRequest
+from tallgrass._request import check_id
+
+OUTCOMES = ("won", "lost", "tied", "finished", "stuck", "limit", "interrupted")
+
+
+@dataclass(frozen=True)
+class ProgressReport:
+    run_id: str = ""
+    batch_id: str = ""
+    # Both count from the run's last report. Badges are None in a game that has none.
+    new_decisions: int = 0
+    new_badges: int | None = None
+    # Empty while the game goes on.
+    outcome: str = ""
+
+    def __post_init__(self) -> None:
+        check_id(self.run_id, "a run id")
+        check_id(self.batch_id, "a batch id")
+        for count in (self.new_decisions, 0 if self.new_badges is None else self.new_badges):
+            if type(count) is not int or not 0 <= count < 2**32:
+                raise InvalidRequest(f"a count is a whole number, 0 or more, not {quote(count)}")
+        if self.outcome not in ("", *OUTCOMES):
+            raise InvalidRequest(
+                f"an outcome is one of {', '.join(OUTCOMES)}, not {quote(self.outcome)}"
+            )

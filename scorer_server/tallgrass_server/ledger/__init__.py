@@ -1,0 +1,1 @@
+"""Who used the GPU when, and what that cost. docs/cost.md defines the figures."""

@@ -1,0 +1,115 @@
+"""Keeps the books in a ledger file, from its own thread, so that no disk holds up a request."""
+
+import logging
+import sqlite3
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from tallgrass._cost.ledger_file import BadLedger, read_statement
+from tallgrass._cost.statement import Query, Statement
+from tallgrass._errors import InputError, InvalidRequest, Unavailable
+from tallgrass_server.ledger.books import REMEMBERED_IDS, Books
+from tallgrass_server.ledger.posting import Posting
+from tallgrass_server.ledger.store import Store
+
+_WRITE_SECONDS = 0.4
+_FAULTS = (sqlite3.Error, OSError)
+
+_log = logging.getLogger(__name__)
+
+
+class _InUse(InputError):
+    """Another server is writing the ledger."""
+
+
+class Keeper:
+    def __init__(self, books: Books, file: Path | None) -> None:
+        """With no file, nothing is kept. A file that is no ledger is refused now."""
+        self.books, self.file = books, file
+        self.written_until = books.started
+        self._store: Store | None = None
+        self._claim = FileLock(f"{file}.lock", thread_local=False)
+        self._unwritten = Posting()
+        self._fault = ""
+        self._writing, self._stop = Lock(), Event()
+        self._thread = Thread(target=self._keep, name="ledger", daemon=True)
+        # A disk that is full now is no more a reason to stop than one that fills later.
+        with suppress(*_FAULTS):
+            self._open()
+
+    @classmethod
+    def in_folder(cls, books: Books, folder: Path) -> "Keeper":
+        """Each of several servers that share a folder takes the first ledger that is free."""
+        names = ("ledger.sqlite" if n == 1 else f"ledger-{n}.sqlite" for n in count(1))
+        while True:
+            with suppress(_InUse):
+                return cls(books, folder / next(names))
+
+    def __enter__(self) -> Self:
+        self.write()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop.set()
+        self._thread.join()
+        self.write()
+        if self._fault:
+            lost = self.books.clock() - self.written_until
+            _log.error("The costs of the last %.0f s are not in %s", lost, self.file)
+        if self._store:
+            self._store.close()
+        self._claim.release()
+
+    def write(self) -> None:
+        """What cannot be written stays in memory for the next time."""
+        with self._writing:
+            posting, now = self.books.take()
+            self._unwritten.include(posting)
+            del self._unwritten.fingerprints[:-REMEMBERED_IDS]
+            try:
+                if store := self._open():
+                    store.write(self._unwritten, now)
+            except (*_FAULTS, InputError) as error:
+                if not self._fault:
+                    _log.error("Cannot write %s (%s). Costs wait in memory", self.file, error)
+                self._fault = f"the scorer cannot write its ledger ({error})"
+                return
+            if self._fault:
+                _log.warning("%s is up to date again", self.file)
+            self._unwritten, self.written_until, self._fault = Posting(), now, ""
+
+    def statement(self, query: Query, only_key: str) -> Statement:
+        if self.file is None:
+            raise InvalidRequest("this scorer keeps no ledger")
+        self.write()
+        try:
+            return replace(read_statement(self.file, query, only_key), warning=self._fault)
+        except BadLedger as error:
+            raise Unavailable(self._fault or str(error)) from None
+
+    def _open(self) -> Store | None:
+        if self.file and not self._store:
+            if self.file.is_dir():
+                raise BadLedger(f"{self.file} is a folder; name a file in it for the ledger")
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                if not self._claim.is_locked:
+                    self._claim.acquire(blocking=False)
+            except Timeout:
+                raise _InUse(f"another server writes {self.file}; pick another --ledger") from None
+            store = Store(self.file, self.books.started, self.books.price)
+            self.books.restore(store.spent, store.fingerprints)
+            store.fingerprints.clear()
+            self._store = store
+        return self._store
+
+    def _keep(self) -> None:
+        while not self._stop.wait(_WRITE_SECONDS):
+            self.write()
