@@ -6,7 +6,7 @@ SIDE := .venv/side
 ROM ?= $(TALLGRASS_ROM)
 export ROM
 
-.PHONY: play test lint bench drills stubs lock
+.PHONY: play test lint bench drills stubs dashboards lock
 
 # With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
 play: .venv/.play
@@ -17,7 +17,7 @@ else
 	@$(BIN)/tallgrass play gold --rom "$$ROM" --max-decisions 30
 endif
 
-test: lint $(SIDE)/numpy-1.26.4
+test: lint $(SIDE)/numpy-1.26.4 $(SIDE)/tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev $(SIDE)/vllm-0.31.0
@@ -27,10 +27,12 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/python scripts/stubs.py --check
+	$(BIN)/python -m scripts.dashboards --check
 
 bench: .venv/.play
 	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.showdown
+	$(BIN)/python -m benchmarks.ledger
 
 # About 25 minutes. `make test` runs tests/drills at a small size.
 drills: .venv/.dev
@@ -39,6 +41,9 @@ drills: .venv/.dev
 
 stubs: .venv/.dev
 	$(BIN)/python scripts/stubs.py
+
+dashboards: .venv/.dev
+	$(BIN)/python -m scripts.dashboards
 
 # Keeps the versions that still fit. Delete requirements.lock first to take the newest.
 lock: $(BIN)/python
@@ -60,6 +65,9 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --constraint requirements.lock --editable '.[dev]'
 	@touch $@ .venv/.play
+
+$(SIDE)/tools: scripts/tools.sh | $(BIN)/python
+	scripts/tools.sh $@
 
 # vLLM is only read by mypy, so its Linux wheel serves on any machine.
 $(SIDE)/vllm-%: PLATFORM := --platform manylinux_2_28_x86_64

@@ -7,7 +7,7 @@ mkdir -p "$1.part/bin" "$1.part/scratch"
 cd "$1.part/scratch"
 
 if command -v apt-get >/dev/null; then
-  # conda-forge's Prometheus has no promtool.
+  # conda-forge's Prometheus is older, and has no promtool.
   mkdir -p lists/partial
   apt=(apt-get -qq -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o Debug::NoLocking=1
     -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
@@ -22,8 +22,10 @@ fi
 
 if command -v micromamba >/dev/null; then
   micromamba create --quiet --yes --prefix "$PWD/conda" --override-channels --channel conda-forge \
-    --no-deps kubernetes-server=1.34.3 etcd kustomize docker-compose
+    --no-deps kubernetes-server=1.34.3 etcd kustomize docker-compose prometheus
   cp -L conda/bin/{kube-apiserver,etcd,kustomize,docker-compose} ../bin
+  # Debian's is built without the code that finds targets in Kubernetes.
+  cp -L conda/bin/prometheus ../bin/prometheus-kubernetes
 else
   echo "No micromamba, so no kube-apiserver, etcd, kustomize or docker-compose." >&2
 fi

@@ -82,6 +82,14 @@ def test_a_limit_holds_until_it_is_reached_and_is_then_lifted_for_a_named_run(wh
     assert contents(folder) == before
 
 
+def test_only_the_limit_that_was_reached_is_lifted(tmp_path):
+    [run] = play_showdown(tmp_path, "--scorer=random", "--max-decisions=2", "--budget=1")["runs"]
+    folder = tmp_path / run["run_id"]
+    assert resume(folder, "--budget=0")[0]["decisions"] == 2
+    assert "budget of $0.00 is spent" in resume(folder)[0]["reason"]
+    assert resume(folder)[0]["outcome"] == "lost"
+
+
 def test_another_scorer_can_take_over_and_the_report_says_so(killed, server):
     resume(killed, "--scorer", server.address, "--model=gemma-sliding", "--max-decisions=11")
     assert [line["model"] for line in lasting(killed)] == ["random"] * 10 + ["gemma-sliding"]

@@ -19,7 +19,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 from tallgrass import AccessDenied, Client, InputError, Overloaded, Unavailable
 from tallgrass_server.access.guard import Guard, make_guard
-from tallgrass_server.access.keys import KeyFile
+from tallgrass_server.access.keys import Key, KeyFile, digest
 from tallgrass_server.access.tls import load_tls
 from tests.support.access import secured, write_ca
 from tests.support.processes import ENVIRONMENT, ROOT, assert_refused, serving, tallgrass
@@ -199,6 +199,14 @@ def test_no_change_to_the_file_opens_a_scorer_that_has_needed_keys(tmp_path):
                 guard.identify(header)
 
 
+def test_a_file_of_version_1_is_read_and_keeps_its_keys_when_it_is_changed(tmp_path):
+    old = {"name": "old", "sha256": digest("secret"), "created": "2026-12-01", "rate": 5}
+    (file := KeyFile(tmp_path)).path.write_text(json.dumps({"format_version": 1, "keys": [old]}))
+    assert Guard(file).identify("Bearer secret") == Key(**old, admin=False, budget=None)
+    file.change("old", budget=2.5)
+    assert Guard(file).identify("Bearer secret") == Key(**old, admin=False, budget=2.5)
+
+
 def test_beyond_loopback_it_takes_a_key_or_the_flag(tmp_path):
     result = tallgrass(
         "serve", "--host=0.0.0.0", "--data-dir", tmp_path, "--model", tmp_path / "none"
@@ -217,6 +225,8 @@ def test_beyond_loopback_it_takes_a_key_or_the_flag(tmp_path):
         (["add", "zero", "--rate=0"], "above 0"),
         (["add", "odd", "--rate=nan"], "above 0"),
         (["revoke", "nobody"], "holds first"),
+        (["set", "first"], "say what to change"),
+        (["set", "first", "--budget=-1"], "number of dollars"),
     ],
 )
 def test_a_bad_change_of_keys_is_refused_and_changes_nothing(server, arguments, phrase):

@@ -12,6 +12,8 @@ from tallgrass_harness.showdown.switches import Switches
 from tests.support.processes import tallgrass
 
 RULES = "gen8randombattle@@@Dynamax Clause"
+# The shortest requests.
+PLAIN = ["--no-feedback", "--no-knowledge", "--no-facts", "--votes=1"]
 _STATS = ("hp", "atk", "def", "spa", "spd", "spe")
 
 

@@ -70,6 +70,7 @@ class Server:
     process: subprocess.Popen
     address: str
     log: Path
+    key: str = ""
 
     @property
     def target(self):
@@ -101,7 +102,9 @@ class Server:
         return [parent, *parent.children(recursive=True)]
 
     def samples(self):
-        families = text_string_to_metric_families(httpx.get(self.metrics_url, trust_env=False).text)
+        headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
+        response = httpx.get(self.metrics_url, headers=headers, trust_env=False)
+        families = text_string_to_metric_families(response.text)
         return [sample for family in families for sample in family.samples]
 
     def metric(self, name, **labels):
@@ -116,7 +119,7 @@ class Server:
 
 
 @contextmanager
-def serving(folder, *arguments):
+def serving(folder, *arguments, key=""):
     log = folder / "serve.log"
     ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
     command = [COMMAND, "serve", *ports, *map(str, arguments)]
@@ -129,7 +132,7 @@ def serving(folder, *arguments):
         try:
             address = process.stdout.readline().strip()
             assert address, log.read_text()
-            yield Server(process, address, log)
+            yield Server(process, address, log, key)
         finally:
             process.terminate()
 

@@ -1,5 +1,6 @@
 """`tallgrass cost`."""
 
+import gc
 import os
 import sys
 from functools import partial
@@ -75,6 +76,8 @@ def cost(
     times = parse_time(since, "--since"), parse_time(until, "--until")
     query = Query(groupings, *times, run, batch, limit)
     usual = os.environ.get("TALLGRASS_SCORER") or f"grpc://127.0.0.1:{DEFAULT_PORT}"
+    # Or each collection would walk all modules again while the rows are made.
+    gc.freeze()
     statement = gather([*(scorers or ()), *(ledgers or ())] or [usual], query, timeout)
     words = Words(statement, query, list_price)
     if as_json or as_csv:

@@ -34,11 +34,12 @@ _TIME_NAMES = {
     "hour": "strftime('%Y-%m-%d %H:00', slot, 'unixepoch')",
     "day": "strftime('%Y-%m-%d', slot, 'unixepoch')",
 }
-_SUMS = """
+_BUSY_SECONDS = "sum(busy_us) / 1e6 AS seconds"
+_BUSY_USD = "sum(busy_us * price) / 3.6e9 AS usd"
+_SUMS = f"""
     sum(requests), sum(failed_requests), sum(billed_tokens), sum(prompt_tokens),
-    sum(computed_tokens), sum(busy_us) / 1e6 AS seconds, sum(busy_us * idle_per_busy) / 1e6,
-    sum(busy_us * price) / 3.6e9 AS usd, sum(busy_us * price * idle_usd_per_busy) / 3.6e9,
-    min(first), max(last)
+    sum(computed_tokens), {_BUSY_SECONDS}, sum(busy_us * idle_per_busy) / 1e6,
+    {_BUSY_USD}, sum(busy_us * price * idle_usd_per_busy) / 3.6e9, min(first), max(last)
 """
 
 
@@ -91,7 +92,7 @@ def _statement(database: sqlite3.Connection, query: Query, only_key: str) -> Sta
     until = math.inf if query.until is None else uptime.slot(math.ceil(query.until) - 1)[1]
     in_range = "slot >= :since AND slot < :until"
     filters = {"key": only_key or None, "run": query.run, "batch": query.batch}
-    values = {"since": since, "until": until, "limit": query.limit or -1, **filters}
+    values = {"since": since, "until": until, "limit": query.limit, **filters}
 
     slots = f"SELECT slot, life, sum(busy_us) / 1e6 FROM usage WHERE {in_range} GROUP BY 1, 2"
     busy = {(slot, life): seconds for slot, life, seconds in database.execute(slots, values)}
@@ -99,23 +100,33 @@ def _statement(database: sqlite3.Connection, query: Query, only_key: str) -> Sta
     _write_rates(database, periods, list(busy), uptime.prices)
 
     wanted = [f"{name} = :{name}" for name, value in filters.items() if value is not None]
-    source = (
-        f"FROM usage CROSS JOIN rates USING (slot, life) WHERE {' AND '.join([in_range, *wanted])}"
-    )
-    total = database.execute(f"SELECT {_SUMS} {source}", values).fetchone()
-    names = ", ".join(_TIME_NAMES.get(name, name) for name in query.by)
-    order = ", ".join([*(_TIME_NAMES[n] for n in query.by if n in TIMES), "usd DESC, seconds DESC"])
-    grouped = f"SELECT {names}, {_SUMS} {source} GROUP BY {names} ORDER BY {order} LIMIT :limit"
-    rows = [
-        _row(found, len(query.by), uptime, since) for found in database.execute(grouped, values)
-    ]
-    count = len(rows)
-    if count == query.limit:
-        counting = f"SELECT count(*) FROM (SELECT DISTINCT {names} {source})"
-        count = database.execute(counting, values).fetchone()[0]
-    whole = _row(total, 0, uptime, since) if rows else Row()
+    source = "FROM usage CROSS JOIN rates USING (slot, life) WHERE "
+    source += " AND ".join([in_range, *wanted])
+    found, count = _groups(database, query, source, values)
+    rows = [_row(group, len(query.by), uptime, since) for group in found]
+    sums = database.execute(f"SELECT {_SUMS} {source}", values).fetchone()
+    total = _row(sums, 0, uptime, since) if rows else Row()
     start, end = uptime.covered(since, until)
-    return Statement(ledger_id, rows, count, whole, periods, start, end, only_key)
+    return Statement(ledger_id, rows, count, total, periods, start, end, only_key)
+
+
+def _groups(
+    database: sqlite3.Connection, query: Query, source: str, values: Mapping[str, object]
+) -> tuple[list[tuple[Any, ...]], int]:
+    """Those within the limit, and how many there are in all."""
+    names = ", ".join(query.by)
+    order = ", ".join([*(name for name in query.by if name in TIMES), "usd DESC, seconds DESC"])
+    named = ", ".join(f"{_TIME_NAMES.get(name, name)} AS {name}" for name in query.by)
+    count = None
+    if query.limit:
+        # Ranking by two sums, and then adding up only the top groups, takes half the time.
+        ranked = f"SELECT {named}, {_BUSY_USD}, {_BUSY_SECONDS} {source} GROUP BY {names}"
+        database.execute(f"CREATE TEMP TABLE ranked AS {ranked}", values)
+        [count] = database.execute("SELECT count(*) FROM ranked").fetchone()
+        source += f" AND ({names}) IN (SELECT {names} FROM ranked ORDER BY {order} LIMIT :limit)"
+    grouped = f"SELECT {named}, {_SUMS} {source} GROUP BY {names} ORDER BY {order}"
+    groups = database.execute(grouped, values).fetchall()
+    return groups, len(groups) if count is None else count
 
 
 def _write_rates(

@@ -19,8 +19,8 @@ def list_usd(billed_tokens: float, per_million: float = LIST_USD_PER_MILLION) ->
 
 
 def places_for(amount: float) -> int:
-    """Cents, or as many places as show three digits."""
-    return min(8, max(2, 2 - math.floor(math.log10(amount)))) if amount > 0 else 2
+    """Cents; but for less than a dime, as many places as show three digits."""
+    return min(8, 2 - math.floor(math.log10(amount))) if 0 < amount < 0.1 else 2
 
 
 def dollars(amount: float | None, places: int | None = None) -> str:

@@ -30,7 +30,7 @@ def cost_page(words: Words) -> str:
     tiles = [(row[0], row[-1 if statement.has_price else 1]) for row in words.gpu()[1]]
     gpu = statement.gpu
     idle = f"{max(0, 1 - gpu.busy_seconds / gpu.up_seconds):.0%}" if gpu.up_seconds else "-"
-    tiles += [("idle share", idle), ("billed tokens", f"{statement.total.billed_tokens:,}")]
+    tiles += [("idle share", idle), ("billed tokens", _count(statement.total.billed_tokens))]
     charts = [_over_time(statement), _by_group(words), _methods(words)]
     body += [parts.tiles(tiles), parts.charts(charts)]
     if line := words.per_million():
@@ -39,6 +39,10 @@ def cost_page(words: Words) -> str:
         body.append(parts.table(*words.groups(), labels=len(words.query.by)))
     spent = f"{dollars(gpu.up_usd)} for " if statement.has_price else ""
     return parts.page(f"{spent}{duration(gpu.up_seconds)} of GPU time", body)
+
+
+def _count(number: int) -> str:
+    return f"{number:,}" if number < 10**7 else f"{number / 1e6:,.0f} M"
 
 
 def _over_time(statement: Statement) -> str:

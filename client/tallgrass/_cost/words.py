@@ -51,7 +51,7 @@ class Words:
             columns.remove("GPU time")
         # One number of places, so that the points line up.
         places = places_for(max((row.busy_usd or 0 for row in statement.rows), default=0))
-        places += places > 2
+        places += 1
         rows = [[*names, *self._figures(row, places)] for names, row in labelled]
         return [*by, *columns, "list"], rows
 
@@ -77,7 +77,7 @@ class Words:
         elif gpu.unpriced_seconds:
             yield f"The dollars leave out {duration(gpu.unpriced_seconds)} that had no price."
         if gpu.unused_seconds:
-            yield f"{duration(gpu.unused_seconds)} of idle time is no run's: its hours had no work."
+            yield f"{duration(gpu.unused_seconds)} was idle in hours with no work, and is in no row."
         if statement.only_key:
             yield f"These are the runs of the key {statement.only_key}. An admin key sees all."
         if len(statement.rows) < statement.row_count:

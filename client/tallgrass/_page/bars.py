@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tallgrass._page.charts import ticks
 
-_LABELS = 4
+_LABELS = 3
 
 
 class Stack(NamedTuple):

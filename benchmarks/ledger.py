@@ -1,0 +1,60 @@
+"""How long `tallgrass cost` takes on a ledger of 100,000 runs."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.rounds import Case, compare, timed
+from tallgrass import Usage
+from tallgrass_server.ledger.books import Books
+from tallgrass_server.ledger.keeper import Keeper
+from tallgrass_server.ledger.meter import Account
+
+RUNS = 100_000
+COMMAND = [sys.executable, "-m", "tallgrass"]
+
+
+def fill(file: Path) -> None:
+    """A request for each run, over the last day."""
+    now = time.time() - 86_400
+    with Keeper(books := Books(lambda: now, now, price=2), file):
+        for number in range(RUNS):
+            run = f"showdown-20261225-120000-seed{number}-{number * 7919:08x}"
+            account, came = Account("team", run, f"batch-{number // 1000}", "bobcat"), now
+            call = books.send(account, None, 2000)
+            now += (seconds := 0.05 + number % 97 / 1000)
+            books.finish(call, 2000, 0, seconds)
+            books.answered(account, came, "1", Usage(2000, 2100, 900))
+            now += 0.75
+            if number % 100 == 0:
+                books.settle()
+
+
+def running(*arguments: str) -> Case:
+    command = [*COMMAND, *arguments]
+    return timed(lambda _: subprocess.run(command, check=True, capture_output=True))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        fill(file := Path(folder, "ledger.sqlite"))
+        flags = ["--grpc-port=0", "--metrics-port=0", f"--data-dir={folder}"]
+        with subprocess.Popen([*COMMAND, "serve", *flags], stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout
+                scorer = f"--scorer={server.stdout.readline().decode().strip()}"
+                cases = {
+                    "tallgrass --version": running("--version"),
+                    "cost, from the scorer": running("cost", scorer),
+                    "cost, from the file": running("cost", f"--ledger={file}"),
+                    "cost --json, every run": running("cost", scorer, "--json"),
+                }
+                compare(cases, count=5)
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+# The same for a machine with no GPU: torch, and the Triton that `tallgrass serve` would fetch.
+# docker build -f docker/scorer-cpu.Dockerfile -t tallgrass-scorer-cpu .
+FROM python:3.11-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libexpat1 \
+    && rm -rf /var/lib/apt/lists/*
+RUN --mount=source=.,target=/source \
+    python3 -m pip install --no-cache-dir --constraint /source/requirements.lock \
+    --extra-index-url https://download.pytorch.org/whl/cpu '/source[cpu]'
+# Where NVIDIA's image has it.
+RUN ln -s "$(XDG_CACHE_HOME=/opt python3 -c \
+    'from tallgrass_server.triton.install import install; print(install())')" /opt/tritonserver
+ENV PATH=/opt/tritonserver/bin:$PATH LD_LIBRARY_PATH=/usr/local/lib
+
+RUN useradd --uid 10001 --home-dir /weights/home --no-create-home tallgrass \
+    && install -d -o tallgrass /weights /models /data
+USER 10001
+ENV HOME=/weights/home HF_HOME=/weights/hub
+EXPOSE 7070 7071 7072
+ENTRYPOINT ["tallgrass"]

@@ -1,0 +1,6 @@
+apiVersion: 1
+providers:
+  - name: Tallgrass
+    folder: Tallgrass
+    type: file
+    options: {path: /etc/grafana/tallgrass}

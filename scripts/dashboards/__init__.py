@@ -1,0 +1,1 @@
+"""The Grafana dashboards. `make dashboards` writes them to k8s/monitoring/dashboards."""

@@ -1,0 +1,210 @@
+"""The manifests, against a real API server. It runs no pods."""
+
+import base64
+import gzip
+import json
+import os
+import ssl
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import httpx
+import pytest
+import trustme
+import typer
+import yaml
+
+from tallgrass._cli.main import make_app
+from tallgrass_server.models.catalogue import find_card
+from tests.support.processes import ROOT, free_port, wait_until
+from tests.support.programs import answers, built, configured, program, run, started
+
+K8S = ROOT / "k8s"
+# Every kustomization that a user applies.
+FOLDERS = sorted(
+    str(file.parent.relative_to(K8S))
+    for file in K8S.glob("*/*/kustomization.yaml")
+    if file.parent.name != "base"
+)
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    folder, authority = tmp_path_factory.mktemp("kubernetes"), trustme.CA()
+    issued = authority.issue_cert("127.0.0.1")
+    issued.cert_chain_pems[0].write_to_path(certificate := folder / "cert.pem")
+    issued.private_key_pem.write_to_path(key := folder / "key.pem")
+    (tokens := folder / "tokens.csv").write_text(
+        "token,admin,1,system:masters\nreader,system:serviceaccount:tallgrass:prometheus,2\n"
+    )
+    store, peer, port = f"http://127.0.0.1:{free_port()}", free_port(), free_port()
+    etcd = [program("etcd"), f"--data-dir={folder / 'etcd'}", "--unsafe-no-fsync"]
+    etcd += [f"--listen-client-urls={store}", f"--advertise-client-urls={store}"]
+    etcd += [f"--listen-peer-urls=http://127.0.0.1:{peer}"]
+    flags = {
+        "etcd-servers": store,
+        "bind-address": "127.0.0.1",
+        "advertise-address": "127.0.0.1",
+        "secure-port": port,
+        "endpoint-reconciler-type": "none",
+        "tls-cert-file": certificate,
+        "tls-private-key-file": key,
+        "token-auth-file": tokens,
+        "authorization-mode": "RBAC",
+        "service-account-issuer": "https://127.0.0.1",
+        "service-account-key-file": key,
+        "service-account-signing-key-file": key,
+        "service-cluster-ip-range": "10.0.0.0/24",
+        # No controller is there to make the default account.
+        "disable-admission-plugins": "ServiceAccount",
+    }
+    apiserver = [program("kube-apiserver"), *(f"--{flag}={v}" for flag, v in flags.items())]
+    authority.configure_trust(trust := ssl.create_default_context())
+    options = {"headers": {"authorization": "Bearer token"}, "trust_env": False, "timeout": 60}
+    with ExitStack() as stack:
+        for command in (etcd, apiserver):
+            stack.enter_context(started(command, folder / "log"))
+        web = httpx.Client(base_url=f"https://127.0.0.1:{port}", verify=trust, **options)
+        wait_until(lambda: answers(web, "/readyz"))
+        [namespace] = [item for item in built("overlays/cpu") if item["kind"] == "Namespace"]
+        web.post("/api/v1/namespaces", json=namespace).raise_for_status()
+        yield stack.enter_context(closing(web))
+
+
+def complaint(api, item, *, for_real=False):
+    """What the server has against it: an error, or a warning."""
+    group = "/api/v1" if item["apiVersion"] == "v1" else f"/apis/{item['apiVersion']}"
+    kind = next(r for r in api.get(group).json()["resources"] if r["kind"] == item["kind"])
+    place = f"/namespaces/{item['metadata']['namespace']}" if kind["namespaced"] else ""
+    response = api.patch(
+        f"{group}{place}/{kind['name']}/{item['metadata']['name']}",
+        params={"fieldValidation": "Strict", "fieldManager": "tests"}
+        | ({} if for_real else {"dryRun": "All"}),
+        headers={"content-type": "application/apply-patch+yaml"},
+        content=json.dumps(item),
+    )
+    return response.headers.get("warning") if response.is_success else response.json()["message"]
+
+
+def pod_of(workload):
+    """As its controller would make it. The server checks a pod more closely than a template."""
+    template = workload["spec"]["template"]
+    claims = [
+        {"name": claim["metadata"]["name"], "persistentVolumeClaim": {"claimName": "claim"}}
+        for claim in workload["spec"].get("volumeClaimTemplates", [])
+    ]
+    spec = template["spec"] | {"volumes": [*template["spec"]["volumes"], *claims]}
+    metadata = {"name": "pod", "namespace": "tallgrass", **template.get("metadata", {})}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def pods(items):
+    return [pod_of(item) for item in items if "template" in item.get("spec", {})]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_the_api_server_accepts_every_object_and_every_pod(api, folder):
+    items = built(folder)
+    assert [said for item in items + pods(items) if (said := complaint(api, item))] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "phrase"),
+    [
+        ({"restartPolicyy": "Never"}, "restartPolicyy"),
+        ({"securityContext": {"runAsUser": 0}}, "PodSecurity"),
+        ({"volumes": []}, "Not found"),
+    ],
+)
+def test_it_would_refuse_a_wrong_one(api, change, phrase):
+    [pod] = pods(built("batch/gold"))
+    assert phrase in complaint(api, pod | {"spec": pod["spec"] | change})
+
+
+def test_prometheus_may_list_the_pods_and_finds_each_scorers_metrics(api, tmp_path):
+    items, address = built("overlays/cpu"), f"127.0.0.1:{free_port()}"
+    for item in items:
+        if item["kind"].startswith("ClusterRole"):
+            assert complaint(api, item, for_real=True) is None
+    for pod in pods(items):
+        name = pod["metadata"]["name"] = pod["metadata"]["labels"]["app.kubernetes.io/name"] + "-0"
+        assert complaint(api, pod, for_real=True) is None
+        api.patch(
+            f"/api/v1/namespaces/tallgrass/pods/{name}/status",
+            headers={"content-type": "application/merge-patch+json"},
+            json={"status": {"podIP": "192.0.2.1"}},
+        ).raise_for_status()
+    config = yaml.safe_load((K8S / "monitoring/prometheus-config.yaml").read_text())
+    outside = {"api_server": str(api.base_url), "authorization": {"credentials": "reader"}}
+    outside |= {"tls_config": {"insecure_skip_verify": True}, "namespaces": {}}
+    for job in config["scrape_configs"]:
+        job["kubernetes_sd_configs"][0] |= outside
+        # No pod is there to scrape.
+        job["relabel_configs"].append({"target_label": "__address__", "replacement": address})
+    with configured("prometheus-kubernetes", config, tmp_path, address) as web:
+        [target] = wait_until(lambda: web.get("/api/v1/targets").json()["data"]["activeTargets"])
+    assert target["discoveredLabels"]["__address__"] == "192.0.2.1:7072"
+    names = {"instance": "scorer-0", "pod": "scorer-0", "namespace": "tallgrass"}
+    assert target["labels"] == {"job": "tallgrass", **names}
+
+
+def test_a_cartridge_fits_in_a_secret_only_when_compressed(api):
+    rom = os.environ.get("TALLGRASS_ROM") or pytest.skip("set TALLGRASS_ROM to a Gold cartridge")
+
+    def secret(content):
+        data = {"gold.gbc.gz": base64.b64encode(content).decode()}
+        metadata = {"name": "cartridge", "namespace": "tallgrass"}
+        return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}
+
+    assert complaint(api, secret(gzip.compress(Path(rom).read_bytes()))) is None
+    assert "1048576" in complaint(api, secret(Path(rom).read_bytes()))
+
+
+@pytest.mark.parametrize("overlay", ["cpu", "rtx-pro-6000"])
+def test_every_selector_picks_a_pod_and_every_secret_is_in_the_docs(overlay):
+    items = built(f"overlays/{overlay}") + built("batch/gold")
+    labels = [pod["metadata"]["labels"].items() for pod in pods(items)]
+    wanted = [selector["matchLabels"] for selector in within(items, "podSelector") if selector]
+    wanted += [item["spec"]["selector"] for item in items if item["kind"] == "Service"]
+    unmet = [one for one in wanted if not any(one.items() <= pod for pod in labels)]
+    assert unmet == [{"app.kubernetes.io/name": "prometheus-adapter"}]
+    secrets = {*within(items, "secretName"), *(r["name"] for r in within(items, "secretKeyRef"))}
+    page = (ROOT / "docs/deploy.md").read_text(encoding="utf-8")
+    assert [name for name in secrets if f"create secret generic {name} " not in page] == []
+
+
+def within(value, name):
+    """The value of every field of that name, at any depth."""
+    if isinstance(value, dict):
+        yield from [value[name]] if name in value else []
+        value = list(value.values())
+    for part in value if isinstance(value, list) else ():
+        yield from within(part, name)
+
+
+@pytest.fixture(scope="module")
+def compose():
+    variables = {"GPU_HOUR_PRICE": "2", "GRAFANA_PASSWORD": "p", "PROMETHEUS_KEY": "k"}
+    flags = ["--file", ROOT / "docker/compose.yaml", "--env-file", os.devnull]
+    return yaml.safe_load(run("docker-compose", *flags, "config", env=variables))["services"]
+
+
+def test_the_compose_file_is_valid_and_opens_only_loopback(compose):
+    ports = [port for found in within(compose, "ports") for port in found]
+    assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
+    assert {port["target"] for port in ports} == {3000, 7070, 7071, 9090}
+    mounts = [mount for found in within(compose, "volumes") for mount in found]
+    assert [m for m in mounts if m["type"] == "bind" and not Path(m["source"]).exists()] == []
+
+
+def test_the_commands_that_need_a_gpu_parse_and_serve_the_models_that_they_pull(compose):
+    [spec] = [
+        p["spec"] for p in pods(built("overlays/rtx-pro-6000")) if "initContainers" in p["spec"]
+    ]
+    containers = spec["initContainers"][0], spec["containers"][0]
+    in_pod = [container["command"][1:] + container["args"] for container in containers]
+    commands = typer.main.get_command(make_app()).commands
+    for pair in (in_pod, [compose["pull"]["command"], compose["gateway"]["command"]]):
+        pull, serve = (commands[name].make_context(name, rest).params for name, *rest in pair)
+        assert list(pull["models"]) == list(serve["cascade"])
+        assert [find_card(name).paired_gpu_memory for name in serve["cascade"]] == [0.40, 0.46]

@@ -1,0 +1,182 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tallgrass import InputError
+from tallgrass._cost.statement import Query
+from tallgrass_server.ledger.books import Books
+from tallgrass_server.ledger.keeper import Keeper
+from tests.support.ledgers import START, Clock, account, column, life, read, work
+
+DAY = 86_400
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "ledger.sqlite"
+
+
+def test_each_life_keeps_its_price_and_the_gaps_are_downtime(file):
+    for start, price in ((0, 3.6), (1000, 36), (2000, None)):
+        with life(file, start, start + 400, price) as keeper:
+            work(keeper, "all", start, start + 100)
+            work(keeper, f"at {price}", start + 100, start + 110)
+    statement, gpu = read(file), read(file).gpu
+    busy = {"all": 1.1, "at 36": 0.1, "at 3.6": 0.01, "at None": None}
+    assert column(statement, "busy_usd") == pytest.approx(busy)
+    assert list(column(statement, "busy_usd")) == list(busy)
+    assert (gpu.up_seconds, gpu.unpriced_seconds, gpu.down_seconds) == (1200, 400, 1200)
+    assert (gpu.up_usd, gpu.down_usd) == pytest.approx((4.4, 6.6))
+    assert column(statement, "sole_use_usd")["all"] == pytest.approx(11)
+
+
+def test_a_request_id_is_billed_once_even_across_a_restart_but_all_work_is_charged(file):
+    with life(file, 0, 10, 1) as keeper:
+        assert [work(keeper, "a", n, n + 1, request_id="1") for n in (0, 1)] == [100, 0]
+    with life(file, 20, 30, 1) as keeper:
+        assert work(keeper, "a", 20, 21, request_id="1") == 0
+        assert work(keeper, "a", 21, 22, tokens=7, request_id="1") == 7
+        assert work(keeper, "b", 22, 23, request_id="1") == 100
+        assert work(keeper, account("a", key="other"), 23, 24, request_id="1") == 100
+        assert [work(keeper, "b", n, n + 1) for n in (24, 25)] == [100, 100]
+    assert column(read(file), "billed_tokens") == {"a": 207, "b": 300}
+    assert column(read(file), "busy_seconds") == {"a": 5, "b": 3}
+
+
+def test_only_the_newest_request_ids_are_remembered(file, monkeypatch):
+    for module in ("books", "store"):
+        monkeypatch.setattr(f"tallgrass_server.ledger.{module}.REMEMBERED_IDS", 3)
+    with life(file, 0, 10, 1) as keeper:
+        billed = [work(keeper, "a", 0, 0, request_id=name) for name in "abcdda"]
+    assert billed == [100, 100, 100, 100, 0, 100]
+    with closing(sqlite3.connect(file)) as database:
+        assert database.execute("SELECT count(*) FROM billed").fetchone() == (3,)
+
+
+def test_the_file_alone_at_any_moment_holds_work_that_is_still_out(file, tmp_path):
+    with life(file, 0, 100, 3.6) as keeper:
+        call = keeper.books.send(account("long"), None, 100)
+        keeper.books.clock.set(70)
+        keeper.write()
+        killed = shutil.copy(file, tmp_path / "killed")
+        keeper.books.finish(call, 100, queued=50, computed=20)
+    assert column(read(killed), "busy_seconds") == {"long": 70}
+    assert column(read(file), "busy_seconds") == {"long": 20}
+    with life(killed, 80, 90, 3.6) as keeper:
+        assert keeper.books.spent("") == pytest.approx(0.07)
+    assert read(killed).gpu.down_seconds == 10
+
+
+def test_on_a_full_disk_nothing_is_lost_or_doubled(file, caplog):
+    with life(file, 0, 2000, 1) as keeper:
+        with keeper._writing:
+            keeper._store._database.execute("PRAGMA max_page_count = 1")
+        for number in range(500):
+            work(keeper, f"run {number}", number, number + 1)
+        for _ in range(2):
+            assert "database or disk is full" in keeper.statement(Query(), "").warning
+        with keeper._writing:
+            keeper._store._database.execute("PRAGMA max_page_count = 1000")
+        statement = keeper.statement(Query(), "")
+    assert (statement.warning, statement.row_count) == ("", 500)
+    assert (statement.total.billed_tokens, statement.total.busy_seconds) == (50_000, 500)
+    assert [record.levelname for record in caplog.records] == ["ERROR", "WARNING"]
+
+
+def test_a_ledger_that_cannot_be_made_at_the_start_is_made_later(tmp_path):
+    (obstacle := tmp_path / "folder").touch()
+    with life(obstacle / "ledger", 0, 10, 1) as keeper:
+        work(keeper, "a", 0, 1)
+        keeper.write()
+        assert keeper.written_until == START
+        obstacle.unlink()
+    assert column(read(obstacle / "ledger"), "busy_seconds") == {"a": 1}
+
+
+def test_old_minutes_become_hours_with_the_same_figures(file):
+    with life(file, 30, 5000, 2) as keeper:
+        for start in range(100, 4900, 200):
+            work(keeper, f"run {start % 3}", start, start + 90)
+    before, recent = read(file), read(file, since=START + 4010, until=START + 4190)
+    assert (recent.since - START, recent.until - START, recent.total.busy_seconds) == (
+        3960,
+        4200,
+        120,
+    )
+    with life(file, 3 * DAY, 3 * DAY + 1, 9):
+        pass
+    after = read(file, until=START + DAY)
+    for name in ("busy_usd", "idle_usd", "sole_use_usd", "billed_tokens"):
+        assert column(after, name) == pytest.approx(column(before, name))
+    old = read(file, since=START + 4010, until=START + 4190)
+    assert (old.since - START, old.until - START) == (3600, 7200)
+    with closing(sqlite3.connect(file)) as database:
+        assert database.execute("SELECT count(*) FROM usage").fetchone() == (6,)
+
+
+def test_a_clock_that_was_set_back_loses_nothing(file):
+    for start in (5 * DAY, 100):
+        with life(file, start, start + 100, 3.6) as keeper:
+            work(keeper, "a", start, start + 50)
+    assert (read(file).gpu.up_seconds, read(file).gpu.busy_seconds) == (200, 100)
+    assert read(file).total.all_in_usd == pytest.approx(0.2)
+
+
+def test_servers_that_share_a_folder_get_a_ledger_each(file):
+    with life(file, 0, 1, 1):
+        with Keeper.in_folder(Books(Clock(), START, 1), file.parent) as second:
+            assert second.file.name == "ledger-2.sqlite"
+        with pytest.raises(InputError, match="another server writes"):
+            Keeper(Books(Clock(), START, 1), file)
+
+
+@pytest.mark.parametrize(
+    ("change", "phrase"),
+    [
+        ("PRAGMA user_version = 2", "upgrade Tallgrass"),
+        ("PRAGMA application_id = 0", "no Tallgrass ledger"),
+        ("DROP TABLE usage", "damaged"),
+        (None, "damaged"),
+    ],
+)
+def test_a_file_that_is_no_usable_ledger_is_refused_and_left_alone(file, change, phrase):
+    with life(file, 0, 1, 1):
+        pass
+    if change:
+        with closing(sqlite3.connect(file)) as database:
+            database.execute(change)
+    else:
+        file.write_text("not a database " * 100)
+    content = file.read_bytes()
+    for use in (read, lambda file: Keeper(Books(Clock(), START, 1), file)):
+        with pytest.raises(InputError, match=phrase):
+            use(file)
+    assert file.read_bytes() == content
+
+
+VERSION_1 = f"""
+PRAGMA application_id = 1413956428; PRAGMA user_version = 1;
+CREATE TABLE ledger (id TEXT NOT NULL, hourly_before INTEGER NOT NULL);
+CREATE TABLE lives (id INTEGER PRIMARY KEY, started REAL NOT NULL, ended REAL NOT NULL, price REAL);
+CREATE TABLE usage (slot INTEGER, life INTEGER, key TEXT, run TEXT, batch TEXT, model TEXT,
+  requests INTEGER, failed_requests INTEGER, billed_tokens INTEGER, prompt_tokens INTEGER,
+  computed_tokens INTEGER, busy_us INTEGER, first REAL, last REAL,
+  PRIMARY KEY (slot, life, key, run, batch, model)) WITHOUT ROWID;
+CREATE TABLE billed (number INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL);
+INSERT INTO ledger VALUES ('old', 0);
+INSERT INTO lives VALUES (1, {START}, {START + 60}, 3.6);
+INSERT INTO usage VALUES ({START}, 1, 'k', 'r', 'b', 'm', 2, 1, 30, 40, 20, 5000000, {START + 1}, {START + 9});
+"""  # noqa: E501
+
+
+def test_format_version_1_is_read_and_added_to(file):
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript(VERSION_1)
+    [row] = read(file, "key", "run", "batch", "model").rows
+    assert row[:6] == (("k", "r", "b", "m"), 2, 1, 30, 40, 20)
+    assert row[6:12] == pytest.approx((5, 55, 8, 0.005, 0.055, 0.008))
+    with life(file, 60, 70, 3.6) as keeper:
+        work(keeper, "r", 60, 61)
+    assert column(read(file), "billed_tokens") == {"r": 130}

@@ -1,0 +1,54 @@
+"""Real books and ledger files, on a clock that the test moves."""
+
+from contextlib import contextmanager
+
+from tallgrass import Usage
+from tallgrass._cost.ledger_file import read_statement
+from tallgrass._cost.statement import Query
+from tallgrass_server.ledger.books import Books
+from tallgrass_server.ledger.keeper import Keeper
+from tallgrass_server.ledger.meter import Account
+
+# 2026-01-01 00:00 UTC. Tests count their seconds from here.
+START = 1_767_225_600
+
+
+class Clock:
+    def __init__(self, seconds=0):
+        self.set(seconds)
+
+    def __call__(self):
+        return self.now
+
+    def set(self, seconds):
+        self.now = START + seconds
+
+
+def account(run, key="", batch="", model="m"):
+    return Account(key, run, batch, model)
+
+
+@contextmanager
+def life(file, start, end, price):
+    """One server process. Gives its keeper."""
+    with Keeper(Books(clock := Clock(start), clock(), price), file) as keeper:
+        yield keeper
+        clock.set(end)
+
+
+def work(keeper, who, start, end, tokens=100, request_id=""):
+    """One request that has the GPU to itself. Gives the tokens that are billed."""
+    books, who = keeper.books, account(who) if isinstance(who, str) else who
+    books.clock.set(start)
+    call = books.send(who, None, tokens)
+    books.clock.set(end)
+    books.finish(call, tokens, 0, end - start)
+    return books.answered(who, START + start, request_id, Usage(tokens, tokens, tokens))
+
+
+def read(file, *by, **query):
+    return read_statement(file, Query(by or ("run",), **query))
+
+
+def column(statement, name):
+    return {" ".join(row.names): getattr(row, name) for row in statement.rows}
