@@ -77,7 +77,7 @@ class Words:
         elif gpu.unpriced_seconds:
             yield f"The dollars leave out {duration(gpu.unpriced_seconds)} that had no price."
         if gpu.unused_seconds:
-            yield f"{duration(gpu.unused_seconds)} was idle in hours with no work, and is in no row."
+            yield f"{duration(gpu.unused_seconds)} was idle in hours with no work, and in no row."
         if statement.only_key:
             yield f"These are the runs of the key {statement.only_key}. An admin key sees all."
         if len(statement.rows) < statement.row_count:
