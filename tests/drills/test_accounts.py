@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from tallgrass import Client, DeadlineExceeded
+from tallgrass import Client, DeadlineExceeded, Overloaded
 from tallgrass_server.access.keys import KeyFile
 from tests.support import programs
 from tests.support.battles import PLAIN
@@ -58,7 +58,7 @@ def drill(tmp_path_factory, models, full_size):
 
     def give_up_on_a_request(server):
         impatient = Client(server.address, api_key=key, run_id="impatient", timeout=0.3, retries=0)
-        with impatient, suppress(DeadlineExceeded):
+        with impatient, suppress(DeadlineExceeded, Overloaded):
             impatient.choose(f"{time.time()} " * 700, ["a", "b"])
 
     with ExitStack() as stack:

@@ -54,7 +54,7 @@ def test_a_key_works_from_when_it_is_made_until_it_is_revoked_and_is_written_now
     with pytest.raises(AccessDenied, match="wrong or revoked"):
         ask(server, face, key)
     assert ask(server, face, server.key).choice
-    assert not [f for f in server.folder.iterdir() if key[3:] in f.read_text()]
+    assert not [f for f in server.folder.iterdir() if key[3:].encode() in f.read_bytes()]
     assert stat.S_IMODE((server.folder / "keys.json").stat().st_mode) == 0o600
 
 

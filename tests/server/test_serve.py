@@ -123,10 +123,10 @@ def test_a_second_server_that_names_no_http_port_gets_a_free_one(monkeypatch):
 
 def test_where_triton_cannot_run_only_the_embedded_scorer_goes_without(monkeypatch, tmp_path):
     monkeypatch.setattr("platform.machine", lambda: "riscv64")
-    options = {"triton": None, "in_process": False, "data_dir": tmp_path}
-    assert isinstance(commands._backend(embedded=True, **options), InProcess)
+    options = {"in_process": False, "data_dir": tmp_path}
+    assert isinstance(commands._own_backend(embedded=True, **options), InProcess)
     with pytest.raises(TallgrassError, match=r"riscv64\. Use --in-process"):
-        commands._backend(embedded=False, **options)
+        commands._own_backend(embedded=False, **options)
 
 
 def test_no_triton_at_the_address(models, tmp_path):
