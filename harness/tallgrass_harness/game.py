@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from tallgrass import Choice, Request
+from tallgrass._stored import StoredRun
 from tallgrass_harness.voting import ballot_ids, orders
 
 Action = TypeVar("Action")
@@ -39,6 +40,9 @@ class Decision(Generic[Action]):
     asides: Mapping[str, Aside] = field(default_factory=dict)
     # For a game that does not wait: whether the scorer's answer would now come too late.
     overdue: Callable[[], bool] | None = None
+    # Options that a rule keeps from being taken, each with its rule; and the one for when all are.
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+    last_resort: str = ""
 
     def request(self, model: str = "", run_id: str = "") -> Request:
         described = {option.label: option.description for option in self.options}
@@ -48,6 +52,11 @@ class Decision(Generic[Action]):
         questions = {name: Choice(dict(order), self.question) for name, order in ballots}
         questions |= {name: aside.question for name, aside in self.asides.items()}
         return Request(self.facts, questions, model=model, run_id=run_id)
+
+    def instead(self, ballots: Sequence[Mapping[str, float]]) -> str:
+        """The most probable option that no rule has set aside."""
+        allowed = (option.label for option in self.options if option.label not in self.set_aside)
+        return max(allowed, key=lambda o: sum(b[o] for b in ballots), default=self.last_resort)
 
     def option(self, label: str) -> Option[Action] | None:
         return next((option for option in self.options if option.label == label), None)
@@ -77,6 +86,8 @@ class Effect:
     checks: dict[str, Any] = field(default_factory=dict)
     # Records to add to the game's own logs, by file name.
     logs: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    # Files to write, such as a save, by path in the run folder.
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
 
 class Game(Protocol[Action]):
@@ -90,6 +101,9 @@ class Game(Protocol[Action]):
 
     def act(self, option: Option[Action]) -> Effect:
         """Carry out one of that decision's options. The same options give the same game."""
+
+    def skip_ahead(self, stored: StoredRun) -> int:
+        """Before anything else: go to a decision of this stored run, if that saves time. Gives it."""
 
     def status(self) -> str:
         """A few words for a progress line."""

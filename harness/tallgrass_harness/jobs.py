@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -116,7 +117,8 @@ def _checked_info(scorer: Scorer, settings: Settings) -> Info:
 
 def _replay(run: Run, stored: StoredRun, stop: Event) -> None:
     total, shown = sum(1 for _ in stored.decisions()), time.monotonic()
-    for number, line in enumerate(stored.decisions(), 1):
+    skipped = run.skip_ahead(stored)
+    for number, line in enumerate(islice(stored.decisions(), skipped, None), skipped + 1):
         if stop.is_set():
             raise Stopped
         try:

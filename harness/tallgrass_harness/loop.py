@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from threading import Event, Thread
 from typing import Any
 
@@ -14,7 +15,7 @@ from tallgrass._install import version
 from tallgrass._progress import ProgressReport
 from tallgrass._request import labelled
 from tallgrass._stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
-from tallgrass._system_one import answers_to_json, request_to_json
+from tallgrass._system_one import answers_to_json, request_from_json, request_to_json
 from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
 from tallgrass_harness.run_folder import RunFolder
 from tallgrass_harness.tally import Tally
@@ -66,6 +67,13 @@ class Run:
     def begin(self, folder: RunFolder, name: str, seed: int) -> None:
         self._folder = folder
         self._details = folder.write_json(RUN, {"game": name, "seed": seed, **self._setup})
+
+    def skip_ahead(self, stored: StoredRun) -> int:
+        """Gives how many of its decisions need no replay."""
+        skipped = self._game.skip_ahead(stored)
+        for line in islice(stored.decisions(), skipped if self._is_local_player else 0):
+            self._scorer.score(request_from_json(line["request"]))
+        return skipped
 
     def replay(self, line: Line) -> None:
         """Take a logged decision again, and check that it does what it did then."""
@@ -151,6 +159,8 @@ class Run:
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
         cast = [ballot.probabilities for ballot in ballots(reply.choices)]
         taken, votes = elect(cast) if cast else (decision.options[0].label, {})
+        if rule := decision.set_aside.get(taken):
+            taken = decision.instead(cast)
         answers = answers_to_json(reply)
         effect = self._carry_out(decision, taken, answers)
         line = {
@@ -161,7 +171,7 @@ class Run:
             "answers": answers,
             **({"votes": votes} if len(cast) > 1 else {}),
             "taken": taken,
-            "rule": None if cast else TIMER,
+            "rule": rule if cast else TIMER,
             "usage": asdict(reply.usage),
             **({"cost": asdict(reply.cost)} if reply.cost else {}),
             "latency_ms": latency_ms,
@@ -169,6 +179,8 @@ class Run:
             **effect.checks,
         }
         # The decision's line goes last: where it stands, so does all that belongs to it.
+        for name, content in effect.files.items():
+            self._folder.write(name, content)
         for name, record in effect.logs.items():
             self._folder.append(name, {"n": number, **record})
         self._folder.append(DECISIONS, line)

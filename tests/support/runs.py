@@ -35,6 +35,9 @@ class Climb:
     def status(self):
         return f"height {self.height}"
 
+    def skip_ahead(self, stored):
+        return 0
+
     def badges(self):
         return self.height // 10
 

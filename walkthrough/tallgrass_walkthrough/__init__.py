@@ -1,1 +1,1 @@
-"""The place for walkthrough chapters. It holds none: Gold is played without advice."""
+"""Walkthroughs of Gold as data: their format, their checker, and where a player stands in one."""

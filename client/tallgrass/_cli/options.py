@@ -16,7 +16,7 @@ ScorerName = Annotated[
         "--scorer",
         envvar="TALLGRASS_SCORER",
         metavar="S",
-        help="grpc(s)://HOST:PORT, http(s)://HOST:PORT, embedded, random or reference.",
+        help="grpc(s)://HOST:PORT, http(s)://HOST:PORT, embedded, random, markers or reference.",
     ),
 ]
 Timeout = Annotated[

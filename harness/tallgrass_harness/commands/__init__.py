@@ -6,6 +6,7 @@ from tallgrass_harness.commands.gold import gold
 from tallgrass_harness.commands.report import report
 from tallgrass_harness.commands.resume import resume
 from tallgrass_harness.commands.showdown import ablate, showdown
+from tallgrass_harness.commands.walkthrough import walkthrough
 
 play = typer.Typer(no_args_is_help=True, help="Play a game through a scorer.")
 play.command()(gold)
@@ -13,6 +14,7 @@ play.command()(showdown)
 
 app = typer.Typer()
 app.add_typer(play, name="play")
+app.add_typer(walkthrough, name="walkthrough")
 app.command()(resume)
 app.command()(report)
 app.command()(ablate)

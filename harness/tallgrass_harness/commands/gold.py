@@ -11,17 +11,11 @@ from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._install import require_extra
 from tallgrass._open import EMBEDDED
 from tallgrass_harness.commands import options
+from tallgrass_harness.gold.settings import CHAMPION, STUCK_AFTER, GoldSettings
 
 
 def gold(
-    rom: Annotated[
-        Path,
-        typer.Option(
-            metavar="FILE",
-            envvar="TALLGRASS_ROM",
-            help="Your English Pokémon Gold cartridge: .gbc, .zip or .gz.",
-        ),
-    ],
+    rom: options.Rom,
     scorer: ScorerName = EMBEDDED,
     model: options.Model = "",
     battle_model: options.BattleModel = "",
@@ -29,6 +23,18 @@ def gold(
     games: options.Games = 1,
     jobs: options.Jobs = 1,
     max_decisions: options.MaxDecisions = None,
+    until: Annotated[
+        str, typer.Option(metavar="GOAL", help="champion, or badges=N. The game is then finished.")
+    ] = CHAMPION,
+    walkthrough: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Your own, in place of the built-in one.")
+    ] = None,
+    rules: Annotated[
+        bool, typer.Option(help="Set a choice aside that goes round in a loop.")
+    ] = True,
+    stuck_after: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Give up after this many decisions on one step.")
+    ] = STUCK_AFTER,
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
@@ -42,14 +48,24 @@ def gold(
     from tallgrass_harness.batch import Batch
     from tallgrass_harness.gold.cartridge.load import load_cartridge
     from tallgrass_harness.gold.game import Gold
+    from tallgrass_harness.gold.guide import open_walkthrough
+    from tallgrass_harness.gold.world.atlas import atlas_of
     from tallgrass_harness.jobs import new_jobs
     from tallgrass_harness.loop import Settings
 
-    cartridge = load_cartridge(rom)
+    folder = walkthrough and walkthrough.expanduser().absolute()
+    setup, cartridge = (
+        GoldSettings(until, rules, stuck_after, folder and str(folder)),
+        load_cartridge(rom),
+    )
+    # A wrong walkthrough shows before a model is loaded.
+    open_walkthrough(folder, atlas_of(cartridge))
     settings = Settings(model, battle_model, max_decisions, budget, batch_id)
     seeds, out = range(seed, seed + games), out or _runs_away_from(rom)
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
-    batch.play(new_jobs("gold", [partial(Gold, cartridge)], seeds, scorer, settings, out))
+    batch.play(
+        new_jobs("gold", [partial(Gold, cartridge, settings=setup)], seeds, scorer, settings, out)
+    )
     batch.finish(as_json, out)
 
 

@@ -23,6 +23,14 @@ def _checked_batch(batch_id: str) -> str:
     return batch_id
 
 
+Rom = Annotated[
+    Path,
+    typer.Option(
+        metavar="FILE",
+        envvar="TALLGRASS_ROM",
+        help="Your English Pokémon Gold cartridge: .gbc, .zip or .gz.",
+    ),
+]
 Model = Annotated[str, typer.Option(help="By default, the scorer's own default.")]
 BattleModel = Annotated[str, typer.Option(help="Another model for battle turns.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63, help="Game i gets this plus i.")]

@@ -26,7 +26,9 @@ def resume(
     folders: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RUN...", help="A run folder, or a folder whose interrupted runs to go on with."
+            metavar="RUN...",
+            help="A run folder; a folder whose interrupted runs to go on with; "
+            "or a save in a run folder, to go on from in a new one.",
         ),
     ],
     rom: Annotated[
@@ -41,6 +43,10 @@ def resume(
     max_decisions: Annotated[
         int | None, typer.Option(min=1, help="A new limit, counted from the run's start.")
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For a save's new run. By default, beside its own."),
+    ] = None,
     jobs: options.Jobs = 1,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
@@ -50,6 +56,16 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a run that was stopped, killed or cut off by its limit or budget."""
+    saves = [path for path in folders if path.suffix == ".state"]
+    if out and not saves:
+        raise InputError("--out goes with a save, such as RUN/saves/000123.state")
+    if saves:
+        require_extra("gold", "tallgrass resume")
+        from tallgrass_harness.branch import branch, source_of
+
+        # So that a wrong cartridge leaves no new folder behind.
+        _makers([source_of(save) for save in saves], rom, login_server, Event(), ExitStack())
+        folders = [branch(path, out) if path in saves else path for path in folders]
     runs = find_runs(folders)
     games = {_game_of(run) for run in runs}
     for game in games:
@@ -99,6 +115,7 @@ def _makers(
     if gold_runs := [run for run in runs if _game_of(run) == "gold"]:
         from tallgrass_harness.gold.cartridge.load import load_cartridge
         from tallgrass_harness.gold.game import Gold
+        from tallgrass_harness.gold.settings import GoldSettings
 
         if rom is None:
             raise InputError(
@@ -108,7 +125,9 @@ def _makers(
         for run in gold_runs:
             if run.details.get("cartridge_sha1") != cartridge.sha1:
                 raise InputError(f"{run.path} was played on another cartridge than {rom}")
-        makers["gold"] = lambda details: Gold(cartridge, details["seed"])
+        makers["gold"] = lambda details: Gold(
+            cartridge, details["seed"], GoldSettings(**details.get("gold", {}))
+        )
     if len(gold_runs) < len(runs):
         from tallgrass_harness.showdown.arena import Arena
 

@@ -1,43 +1,64 @@
 """The running game, as actions see it: its controls, and what can be observed in it."""
 
+from dataclasses import replace
+
 from tallgrass_harness.gold.cartridge.rom import Cartridge
-from tallgrass_harness.gold.cartridge.tables import Tables
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.emulator import Emulator
+from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import MENUS, Wait
-from tallgrass_harness.gold.observation import Field, Observation
-from tallgrass_harness.gold.readers.field import FieldReader, read_place
+from tallgrass_harness.gold.observation import Field, Observation, Purpose
+from tallgrass_harness.gold.readers import belongings
+from tallgrass_harness.gold.readers.field import read_badges, read_field, read_flags, read_place
 from tallgrass_harness.gold.readers.screen import read_menu, read_screen
-from tallgrass_harness.gold.readers.team import read_bag, read_battle, read_party
-from tallgrass_harness.gold.world.maps import read_maps
-from tallgrass_harness.gold.world.names import name_maps
+from tallgrass_harness.gold.readers.team import read_battle, read_box, read_party
+from tallgrass_harness.gold.world.atlas import atlas_of
 
 
 class Driver(Controls):
     def __init__(self, cartridge: Cartridge) -> None:
         super().__init__(Emulator(cartridge.data), cartridge)
-        self._tables = Tables(cartridge)
-        maps = read_maps(cartridge)
-        self.names = name_maps(maps)
-        self._fields = FieldReader(cartridge, self._tables, maps)
+        self._cartridge = cartridge
+        self.atlas = atlas_of(cartridge)
+        self.names, self._tables = self.atlas.names, self.atlas.tables
+        # Whether an action has opened the bag or the start menu, which must be closed after it.
+        self.in_own_menu = False
+
+    def restart(self) -> None:
+        """From power-on, after a save has left the machine in no known state."""
+        self.emulator.close()
+        super().__init__(Emulator(self._cartridge.data), self._cartridge)
 
     def field(self) -> Field:
-        return self._fields.read(self)
-
-    def badges(self) -> int:
-        return self.byte("wJohtoBadges").bit_count() + self.byte("wKantoBadges").bit_count()
+        return read_field(self, self.atlas, read_party(self, self._tables))
 
     def observe(self) -> Observation:
-        walking = self.wait is Wait.STEP
-        return Observation(
+        tables, party = self._tables, read_party(self, self._tables)
+        seen = Observation(
             self.wait,
             read_place(self),
-            self.badges(),
+            read_badges(self),
             money=int.from_bytes(self.read("wMoney", 3), "big"),
-            party=read_party(self, self._tables),
-            bag=read_bag(self, self._tables),
-            screen=() if walking else read_screen(self),
-            field=self.field() if walking else None,
-            battle=None if walking else read_battle(self, self._tables),
-            menu=read_menu(self) if self.wait in MENUS else None,
+            party=party,
+            bag=belongings.read_bag(self, tables),
+            machines=belongings.read_machines(self, tables),
+            cards=belongings.read_cards(self),
+            time=belongings.read_time(self),
+            flags=read_flags(self),
+        )
+        if self.wait is Wait.STEP:
+            field = read_field(self, self.atlas, party)
+            return replace(seen, field=field, box=read_box(self, tables))
+        menu, topic = read_menu(self) if self.wait in MENUS else None, self.topics.asked
+        learns = topic is Topic.FORGET or (menu and menu.purpose is Purpose.TEACH)
+        return replace(
+            seen,
+            screen=read_screen(self),
+            battle=read_battle(self, tables),
+            menu=menu,
+            topic=topic,
+            goods=belongings.read_goods(self, tables) if topic is Topic.SHOP else (),
+            most=belongings.read_most(self, seen.money) if self.wait is Wait.AMOUNT else 0,
+            move=tables.moves[self.byte("wPutativeTMHMMove")] if learns else None,
+            pupil=party[self.byte("wCurPartyMon")] if topic is Topic.FORGET else None,
         )

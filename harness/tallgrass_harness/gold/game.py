@@ -2,97 +2,250 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
+from tallgrass._stored import StoredRun
 from tallgrass_harness.game import Decision, Effect, Option, Outcome
-from tallgrass_harness.gold import rules
-from tallgrass_harness.gold.actions.action import Action, Failed
+from tallgrass_harness.gold import rules, saves
+from tallgrass_harness.gold.actions.action import Action, Failed, Interrupted
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.driver import Driver
-from tallgrass_harness.gold.history import Event, History
+from tallgrass_harness.gold.guide import Page, open_walkthrough, turn_page
+from tallgrass_harness.gold.history import Event, History, Loss
 from tallgrass_harness.gold.machine.controls import Stuck
+from tallgrass_harness.gold.machine.topics import News
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.milestones import Milestones
-from tallgrass_harness.gold.situations import battle, overworld, prompt
+from tallgrass_harness.gold.observation import Observation
+from tallgrass_harness.gold.settings import GoldSettings
+from tallgrass_harness.gold.situations import battle, overworld, pauses, prompt
+from tallgrass_harness.gold.situations.scene import Scene
+from tallgrass_harness.gold.world.atlas import atlas_of
+
+# It goes up whenever the same labels would no longer give the same game.
+HARNESS_VERSION = "2"
+_FINISHED = Outcome("finished")
 
 
 class Gold:
-    def __init__(self, cartridge: Cartridge, seed: int) -> None:
-        """Switch the game on, and play its intro."""
-        self._cartridge = cartridge
+    def __init__(
+        self, cartridge: Cartridge, seed: int, settings: GoldSettings | None = None
+    ) -> None:
+        """The intro is played when the game is first looked at."""
+        self._cartridge, self._seed, self._settings = cartridge, seed, settings or GoldSettings()
+        folder = self._settings.walkthrough
+        self._walkthrough = open_walkthrough(Path(folder) if folder else None, atlas_of(cartridge))
         self._driver = Driver(cartridge)
-        self._history = History()
-        self._milestones = Milestones()
-        self._decisions = 0
-        self._outcome: Outcome | None = None
+        self._history, self._milestones = History(), Milestones()
         self._rules: list[rules.Rule] = []
-        self._rule_counts: Counter[rules.Rule] = Counter()
-        try:
-            self._rules = rules.play_intro(self._driver, seed)
-        except Stuck as error:
-            self._outcome = Outcome("stuck", str(error))
-        self._look()
+        self._rule_counts: Counter[str] = Counter()
+        self._outcome: Outcome | None = None
+        self._seen: Observation | None = None
+        self._page: Page | None = None
+        self._decision: Decision[Action] | None = None
+        self._saved_step = ""
 
     def identity(self) -> dict[str, Any]:
-        return {"versions": {"pyboy": version("pyboy")}, "cartridge_sha1": self._cartridge.sha1}
+        return {
+            "versions": {"pyboy": version("pyboy"), **self._stamp()},
+            "cartridge_sha1": self._cartridge.sha1,
+            "gold": asdict(self._settings),
+        }
 
     def next(self) -> Decision[Action] | Outcome:
-        seen, names = self._seen, self._driver.names
-        if self._outcome:
-            return self._outcome
-        if seen.field:
-            return overworld.decide(seen, seen.field, self._history, names)
-        if seen.battle and seen.wait is Wait.BATTLE:
-            return battle.decide(seen, seen.battle, self._history)
-        return prompt.decide(seen, self._history, names)
+        scene = self._scene()
+        if outcome := self._outcome or self._ending(scene.seen):
+            return outcome
+        self._decision = self._decision or self._decide(scene)
+        return self._decision
 
     def act(self, option: Option[Action]) -> Effect:
-        driver, before = self._driver, self._seen
-        failure = None
-        try:
-            try:
-                option.action.run(driver)
-            except Failed as error:
-                failure = str(error)
-            self._rules += rules.read_on(driver)
-        except Stuck as error:
-            failure, self._outcome = str(error), Outcome("stuck", str(error))
-        event = Event(option.label, driver.transcript.take(), failure)
-        self._history.add(event, before.place if before.field else None)
-        self._decisions += 1
-        self._look()
+        driver, history, before = self._driver, self._history, self._scene()
+        kind = (self._decision or self._decide(before)).kind
+        failure = self._carry_out(option.action)
+        event = Event(
+            did=option.label, failed=failure and str(failure), text=driver.transcript.take()
+        )
+        history.add(event)
+        if kind == overworld.KIND and not isinstance(failure, Interrupted):
+            history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
+        self._note_answer(kind, option.label, before, failed=failure is not None)
+        after = driver.observe()
+        self._note_news(option.label, before, after)
+        is_idle = (
+            kind == prompt.KIND and after.field is None and not _has_changed(before.seen, after)
+        )
+        history.idle_prompts = history.idle_prompts + 1 if is_idle else 0
+        if history.idle_prompts >= rules.MOST_IDLE_PROMPTS:
+            self._carry_out(rules.LeaveMenus(self._rules))
+            history.idle_prompts, after = 0, driver.observe()
+        self._look(after)
         applied, self._rules = self._rules, []
-        self._rule_counts.update(applied)
+        self._rule_counts.update(map(str, applied))
+        result = {"text": event["text"], "failure": event["failed"], "place": self.status()}
         return Effect(
-            {"text": event.said, "failure": failure, "place": self.status(), "rules": applied},
+            result | {"rules": applied, "step": history.step},
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
-            logs={"buttons.jsonl": {"changes": driver.emulator.take_changes()}},
+            logs={saves.BUTTONS: {"changes": driver.emulator.take_changes()}},
+            files=self._save_if_due(after),
         )
 
+    def skip_ahead(self, stored: StoredRun) -> int:
+        memory, decisions = saves.restore(self._driver, stored, self._cartridge.sha1, self._stamp())
+        if memory:
+            self._history, self._milestones = (
+                History(**memory["history"]),
+                Milestones(memory["milestones"]),
+            )
+            self._rule_counts, self._saved_step = Counter(memory["rules"]), self._history.step
+        if decisions:
+            self._history.decisions = decisions
+            self._look(self._driver.observe())
+        return decisions
+
     def status(self) -> str:
-        return self._driver.names.get(self._seen.place, "the title screen")
+        return self._scene().place
 
     def badges(self) -> int:
-        return self._seen.badges
+        return self._scene().seen.badges
 
     def progress(self) -> dict[str, Any]:
+        scene = self._scene()
         return {
-            "badges": self._seen.badges,
+            "badges": scene.seen.badges,
             "frames": self._driver.emulator.frame,
             "milestones": self._milestones.reached,
             "maps_visited": len(self._history.visited),
+            "step": scene.page and scene.page.step.goal,
+            "party": [f"{pokemon.name} {pokemon.level}" for pokemon in scene.seen.party],
+            "battles_lost": len(self._history.losses),
+            "screen": list(scene.seen.screen),
             "rules": dict(self._rule_counts),
             "ram_hash": self._driver.emulator.ram_hash(),
         }
 
     def files(self) -> Mapping[str, bytes]:
-        return {"saves/last.state": self._driver.emulator.save()}
+        self._scene()
+        return {saves.LAST: self._driver.emulator.save()}
 
     def close(self) -> None:
         self._driver.emulator.close()
 
-    def _look(self) -> None:
-        self._seen = self._driver.observe()
-        self._history.visited.add(self._seen.place)
-        self._milestones.check(self._seen, self._decisions, self._driver.emulator.frame)
+    def _stamp(self) -> dict[str, str]:
+        return {"gold": HARNESS_VERSION, "walkthrough": self._walkthrough.digest}
+
+    def _scene(self) -> Scene:
+        if self._seen is None:
+            try:
+                self._rules = rules.play_intro(self._driver, self._seed)
+            except Stuck as error:
+                self._outcome = Outcome("stuck", str(error))
+            self._look(self._driver.observe())
+        assert self._seen
+        place = self._driver.names.get(self._seen.place, "the title screen")
+        return Scene(self._seen, place, self._page, self._history)
+
+    def _ending(self, seen: Observation) -> Outcome | None:
+        history, badges = self._history, self._settings.badges
+        if seen.wait is Wait.CREDITS or (badges and seen.badges >= badges):
+            return _FINISHED
+        if history.decisions - history.step_began >= self._settings.stuck_after:
+            goal = self._page.step.goal if self._page else "the end of the walkthrough"
+            return Outcome("stuck", f"{self._settings.stuck_after:,} decisions on one step: {goal}")
+        return None
+
+    def _decide(self, scene: Scene) -> Decision[Action]:
+        seen, history = scene.seen, self._history
+        if seen.field is None:
+            in_turn = seen.battle and seen.wait is Wait.BATTLE
+            return (
+                battle.decide(scene, seen.battle)
+                if seen.battle and in_turn
+                else prompt.decide(scene)
+            )
+        if history.asks_if_done:
+            return pauses.is_step_done(scene)
+        if history.asks_who_leads and pauses.is_lopsided(seen):
+            return pauses.who_leads(scene)
+        decision = overworld.decide(scene, seen.field, self._driver.atlas)
+        if not self._settings.rules:
+            return decision
+        aside = rules.set_aside(decision.options, scene.place, history)
+        stalest = min(aside, key=lambda label: history.deed(scene.place, label)["last"], default="")
+        return replace(decision, set_aside=aside, last_resort=stalest)
+
+    def _carry_out(self, action: Action) -> Exception | None:
+        failure = None
+        try:
+            try:
+                action.run(self._driver)
+            except Failed as error:
+                failure = error
+            self._rules += rules.read_on(self._driver)
+        except (Stuck, Failed) as error:
+            self._outcome = Outcome("stuck", str(error))
+            return error
+        return failure
+
+    def _note_answer(self, kind: str, label: str, before: Scene, *, failed: bool) -> None:
+        history, step = self._history, before.page and before.page.step
+        history.asks_who_leads &= kind not in (pauses.LEAD, overworld.KIND)
+        if step and kind == pauses.STEP:
+            history.asks_if_done = False
+            history.passed += [step.id] if label == pauses.IS_DONE else []
+        elif step and step.done.ask and not failed and step.place in ("", before.place):
+            history.asks_if_done |= label in step.labels or not step.labels
+
+    def _note_news(self, label: str, before: Scene, after: Observation) -> None:
+        history, news, fought = self._history, self._driver.topics.take_news(), before.seen.battle
+        if fought and News.NO_EFFECT in news and label.startswith("Use "):
+            useless = history.no_effect.setdefault(fought.opponent.name, [])
+            useless += {label.removeprefix("Use ")}.difference(useless)
+        if fought and before.page and News.LOST in news:
+            levels = [pokemon.level for pokemon in after.party if not pokemon.is_egg]
+            foe = f"{fought.opponent.name} at level {fought.opponent.level}"
+            history.losses.append(
+                Loss(chapter=before.page.chapter.title, to=foe, place=before.place, levels=levels)
+            )
+        if news & {News.EXPERIENCE, News.LOST}:
+            history.note_progress()
+
+    def _look(self, seen: Observation) -> None:
+        history, self._seen, self._decision = self._history, seen, None
+        place = self._scene().place
+        history.visited += [] if place in history.visited else [place]
+        self._page = turn_page(self._walkthrough, seen, place, history)
+        if (step := self._page.step.id if self._page else "") != history.step:
+            history.step, history.step_began = step, history.decisions
+            history.asks_if_done, history.asks_who_leads = False, True
+            history.forgive()
+        self._milestones.check(seen, history.decisions, self._driver.emulator.frame)
+
+    def _save_if_due(self, seen: Observation) -> dict[str, bytes]:
+        """At the first pause in the overworld on each step, and now and then on a long one."""
+        history = self._history
+        if seen.field is None or self._outcome:
+            return {}
+        if history.step == self._saved_step and history.decisions < history.saved + saves.EVERY:
+            return {}
+        self._saved_step, history.saved = history.step, history.decisions
+        memory = {
+            "history": asdict(history),
+            "milestones": self._milestones.reached,
+            "rules": self._rule_counts,
+        }
+        return saves.make(
+            self._driver, history.decisions, self._cartridge.sha1, self._stamp(), memory
+        )
+
+
+def _has_changed(before: Observation, after: Observation) -> bool:
+    return (before.money, before.bag, before.party, before.battle) != (
+        after.money,
+        after.bag,
+        after.party,
+        after.battle,
+    )

@@ -1,37 +1,99 @@
-"""What has happened in this game, as a player would remember it."""
+"""What has happened in this game, as a player would remember it. It is all plain JSON values."""
 
-from collections import Counter, deque
-from dataclasses import dataclass
-
-from tallgrass_harness.gold.world.maps import MapId
+import zlib
+from dataclasses import dataclass, field
+from typing import TypedDict
 
 _RECENT = 3
+LATELY = 50
 
 
-@dataclass(frozen=True)
-class Event:
-    label: str
-    said: str
-    failure: str | None
+class Event(TypedDict):
+    did: str
+    failed: str | None
+    text: str
 
 
+class Deed(TypedDict):
+    """An option of one place."""
+
+    times: int
+    # The number of the decision that last took it.
+    last: int
+    # Since it last worked.
+    failures: list[str]
+    # The checksum of what was last said, and how often in a row.
+    said: int
+    repeats: int
+
+
+class Loss(TypedDict):
+    chapter: str
+    to: str
+    place: str
+    levels: list[int]
+
+
+@dataclass
 class History:
-    def __init__(self) -> None:
-        self.visited: set[MapId] = set()
-        self.recent: deque[Event] = deque(maxlen=_RECENT)
-        # By map and option, for options in the overworld.
-        self.taken: Counter[tuple[MapId, str]] = Counter()
-        # Those since the option last worked.
-        self.failures: dict[tuple[MapId, str], list[str]] = {}
+    decisions: int = 0
+    # The decision after which the last save was made.
+    saved: int = 0
+    visited: list[str] = field(default_factory=list)
+    recent: list[Event] = field(default_factory=list)
+    # By place and label.
+    deeds: dict[str, dict[str, Deed]] = field(default_factory=dict)
+    # By place, the labels that were taken there since the last progress.
+    lately: dict[str, list[str]] = field(default_factory=dict)
+    # Prompts in a row that have changed nothing.
+    idle_prompts: int = 0
+    # By opponent, our moves that did not affect it.
+    no_effect: dict[str, list[str]] = field(default_factory=dict)
+    losses: list[Loss] = field(default_factory=list)
+    heading: str = ""
+    # The walkthrough's steps that are done, the one that is not, and when that began.
+    passed: list[str] = field(default_factory=list)
+    step: str = ""
+    step_began: int = 0
+    # The harness's own questions that are due.
+    asks_if_done: bool = False
+    asks_who_leads: bool = False
 
-    def add(self, event: Event, place: MapId | None) -> None:
-        """`place` is the map on which an overworld option was taken."""
-        self.recent.append(event)
-        if place is None:
-            return
-        key = (place, event.label)
-        if event.failure:
-            self.failures.setdefault(key, []).append(event.failure)
+    def deed(self, place: str, label: str) -> Deed:
+        return self.deeds.get(place, {}).get(label) or Deed(
+            times=0, last=0, failures=[], said=0, repeats=0
+        )
+
+    def add(self, event: Event) -> None:
+        self.decisions += 1
+        self.recent = [*self.recent, event][-_RECENT:]
+
+    def add_deed(self, place: str, event: Event, *, can_loop: bool) -> None:
+        """For an option in the overworld that was not interrupted."""
+        label, said = event["did"], zlib.crc32(event["text"].encode())
+        deed = self.deeds.setdefault(place, {})[label] = self.deed(place, label)
+        deed["last"] = self.decisions
+        if event["failed"]:
+            deed["failures"].append(event["failed"])
         else:
-            self.taken[key] += 1
-            self.failures.pop(key, None)
+            deed["times"], deed["failures"] = deed["times"] + 1, []
+            deed["repeats"], deed["said"] = (
+                (deed["repeats"] if said == deed["said"] else 0) + 1,
+                said,
+            )
+        if can_loop:
+            self.lately[place] = [*self.lately.get(place, []), label][-LATELY:]
+
+    def note_progress(self) -> None:
+        """What was done before is then no part of a loop, and may well go otherwise now."""
+        self.lately.clear()
+        for deeds in self.deeds.values():
+            for deed in deeds.values():
+                deed["repeats"] = 0
+
+    def forgive(self) -> None:
+        """The story has moved on, which can open what was shut."""
+        self.note_progress()
+        for deeds in self.deeds.values():
+            for deed in deeds.values():
+                deed["failures"] = []

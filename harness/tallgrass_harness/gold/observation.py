@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 
-from tallgrass_harness.gold.cartridge.tables import MoveData
+from tallgrass_harness.gold.cartridge.tables import ItemData, MoveData
+from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import Wait
+from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Direction, Tile
 from tallgrass_harness.gold.world.maps import Map, MapId
 from tallgrass_harness.gold.world.terrain import Terrain
@@ -28,6 +30,11 @@ class Pokemon:
     status: str | None = None
     types: tuple[str, ...] = ()
     moves: tuple[Move, ...] = ()
+    attack: int = 0
+    special_attack: int = 0
+    held: str | None = None
+    # The machines that it can learn from.
+    machines: frozenset[int] = frozenset()
 
     @property
     def is_egg(self) -> bool:
@@ -36,12 +43,12 @@ class Pokemon:
 
 @dataclass(frozen=True)
 class Opponent:
-    """What its box on the screen shows."""
+    """What its box on the screen shows. Of one that is only announced, that is nothing."""
 
     name: str
-    level: int
-    bar_percent: int
-    status: str | None
+    level: int = 0
+    bar_percent: int = 100
+    status: str | None = None
 
 
 class Pocket(IntEnum):
@@ -53,9 +60,15 @@ class Pocket(IntEnum):
 
 @dataclass(frozen=True)
 class Item:
+    data: ItemData
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Machine:
+    index: int
     name: str
-    count: int
-    usable_in_battle: bool
+    move: MoveData
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,7 @@ class Battle:
     opponent: Opponent
     disabled_slot: int | None = None
     trapped: bool = False
+    can_run: bool = False
     # In the Bug-Catching Contest a ball stands in the menu where the bag would.
     contest: bool = False
 
@@ -93,8 +107,25 @@ class Menu:
     more_below: bool = False
     # Where the menu is a pocket of the bag.
     pocket: Pocket | None = None
-    # A party menu that asks who is to fight.
-    sends_out: bool = False
+    # What a party menu asks for.
+    purpose: "Purpose | None" = None
+
+
+class Purpose(IntEnum):
+    """The game's own numbers."""
+
+    CHOOSE = 0
+    USE_ITEM = 1
+    SEND_OUT = 2
+    TEACH = 3
+
+
+class Kind(Enum):
+    PERSON = auto()
+    CREATURE = auto()
+    THING = auto()
+    ROCK = auto()
+    BOULDER = auto()
 
 
 @dataclass(frozen=True)
@@ -102,7 +133,7 @@ class Figure:
     """A person or thing that stands on the map."""
 
     name: str
-    person: bool
+    kind: Kind
     tiles: tuple[Tile, ...]
     wanders: bool = False
 
@@ -116,23 +147,52 @@ class Field:
     figures: tuple[Figure, ...] = ()
     # Where the exits that are set at run time lead.
     way_back: MapId | None = None
-    # Only to tell which fixtures are there; no fact is made from them.
+    # What has happened in the story. They tell what is on a map, and turn the walkthrough's pages.
     flags: bytes = b""
+    # Those that the party knows and has the badges for.
+    moves: frozenset[FieldMove] = frozenset()
+    # What the sprites look like that change in the story.
+    disguises: bytes = bytes(16)
+    is_dark: bool = False
+    on_bicycle: bool = False
+    # The places to fly to that have been visited, by their index.
+    fly_points: tuple[int, ...] = ()
 
     def flag(self, number: int) -> bool:
-        return bool(self.flags[number // 8] >> number % 8 & 1)
+        return is_set(self.flags, number)
+
+
+def is_set(flags: bytes, number: int) -> bool:
+    return number < 8 * len(flags) and bool(flags[number // 8] >> number % 8 & 1)
 
 
 @dataclass(frozen=True)
 class Observation:
     wait: Wait
     place: MapId
-    badges: int
+    # Johto's eight, and then Kanto's.
+    badge_bits: int
     money: int
     party: tuple[Pokemon, ...]
     bag: Mapping[Pocket, tuple[Item, ...]]
+    machines: tuple[Machine, ...] = ()
+    cards: tuple[str, ...] = ()
+    time: str = ""
+    # The species and levels in the PC's open box.
+    box: tuple[Pokemon, ...] = ()
+    flags: bytes = b""
     # Each of these is there only when the game shows it.
     screen: tuple[str, ...] = ()
     field: Field | None = None
     battle: Battle | None = None
     menu: Menu | None = None
+    topic: Topic | None = None
+    # What the topic is about: a shop's goods, the most to buy or sell, a move and its pupil.
+    goods: tuple[ItemData, ...] = ()
+    most: int = 0
+    move: MoveData | None = None
+    pupil: Pokemon | None = None
+
+    @property
+    def badges(self) -> int:
+        return self.badge_bits.bit_count()

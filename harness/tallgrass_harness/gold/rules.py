@@ -1,52 +1,129 @@
-"""Every rule by which the harness acts without asking the scorer. Each use is logged."""
+"""Every rule by which the harness overrides the scorer or acts without it. Each use is logged."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 
+from tallgrass_harness.game import Option
+from tallgrass_harness.gold.actions.action import Action
+from tallgrass_harness.gold.actions.menus import MOST_PRESSES, NO, YES, pick, turn_pages
+from tallgrass_harness.gold.actions.start_menu import speed_up
+from tallgrass_harness.gold.actions.walking import Visit
 from tallgrass_harness.gold.driver import Driver
+from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.controls import Stuck
+from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import Wait
+from tallgrass_harness.gold.readers.screen import read_menu
+from tallgrass_harness.gold.world.sites import Use
 
 
 class Rule(StrEnum):
-    # From power-on to the first step: a new game, with the clock as the game suggests it.
+    # These set the scorer's first choice aside.
+    REPEATED = "repeated"
+    BLOCKED_EXIT = "blocked-exit"
+    SAME_WORDS = "same-words"
+    # These act without asking.
     INTRO = "intro"
-    # On the naming screen, type nothing, which gives the game's own name.
     DEFAULT_NAME = "default-name"
+    NO_NICKNAME = "no-nickname"
+    CONFIRM = "confirm"
+    CLOSE_MENU = "close-menu"
+    MENU_LOOP = "menu-loop"
 
 
-# The intro and the longest speech each take a few hundred presses.
-_MOST_PRESSES = 2_000
+_MOST_REPEATS, _MOST_FAILURES, _MOST_SAME_WORDS = 4, 2, 3
+MOST_IDLE_PROMPTS = 20
+_MOST_BACK_PRESSES = 40
 # The game's random numbers follow its frames, so the seed sets how long the first menu is left.
 _SEED_FRAMES = 509
+_HOURS, _HOURS_A_SEED = 24, 7
+# The question that follows each of these only leads on to the choice, or repeats it.
+_CONFIRMED = (Topic.PRICE, Topic.MAKE_ROOM, Topic.STOP_LEARNING)
+
+
+def is_progress(action: Action) -> bool:
+    """Training and pushing boulders repeat an option without being a loop."""
+    return isinstance(action, Visit) and action.site.use in (Use.PACE, Use.FACE, Use.PUSH)
+
+
+def set_aside(options: Iterable[Option[Action]], place: str, history: History) -> dict[str, str]:
+    """The overworld's options that are not to be taken now, each with its rule."""
+    found: dict[str, str] = {}
+    lately = history.lately.get(place, [])
+    for option in options:
+        deed = history.deed(place, option.label)
+        use = option.action.site.use if isinstance(option.action, Visit) else None
+        if use is Use.LEAVE and len(deed["failures"]) >= _MOST_FAILURES:
+            found[option.label] = Rule.BLOCKED_EXIT
+        elif use is Use.PRESS_A and deed["repeats"] >= _MOST_SAME_WORDS:
+            found[option.label] = Rule.SAME_WORDS
+        elif lately.count(option.label) >= _MOST_REPEATS:
+            found[option.label] = Rule.REPEATED
+    return found
 
 
 def play_intro(driver: Driver, seed: int) -> list[Rule]:
     applied = [Rule.INTRO]
     driver.settle()
     paused = False
-    for _ in range(_MOST_PRESSES):
+    for _ in range(MOST_PRESSES):
         if driver.wait is Wait.STEP:
+            speed_up(driver)
+            applied += read_on(driver)
             driver.transcript.take()
             return applied
         if driver.wait is Wait.MENU and not paused:
             driver.idle(seed % _SEED_FRAMES)
             paused = True
+        if driver.wait is Wait.OTHER and driver.topics.asked is Topic.HOUR:
+            for _ in range(seed * _HOURS_A_SEED % _HOURS):
+                driver.press(Button.UP)
         driver.press(Button.A)
         applied += read_on(driver)
     raise Stuck("the intro did not end")
 
 
 def read_on(driver: Driver) -> list[Rule]:
-    """Turn the pages of text, where there is nothing to choose, until there is a decision."""
+    """Go on through all that leaves nothing to choose, until there is a decision."""
     applied = []
-    for _ in range(_MOST_PRESSES):
-        if driver.wait is Wait.TEXT:
-            driver.transcript.keep()
-        elif driver.wait is Wait.NAME:
+    for _ in range(MOST_PRESSES):
+        turn_pages(driver)
+        wait, topic = driver.wait, driver.topics.asked
+        if wait is Wait.NAME:
             applied.append(Rule.DEFAULT_NAME)
             driver.press(Button.START)
+            driver.press(Button.A)
+        elif wait is Wait.YES_NO and topic is Topic.NICKNAME:
+            applied.append(Rule.NO_NICKNAME)
+            pick(driver, NO, wait)
+        elif wait is Wait.YES_NO and topic in _CONFIRMED:
+            applied.append(Rule.CONFIRM)
+            pick(driver, YES, wait)
+        elif driver.in_own_menu and _is_back_in_own_menu(driver):
+            applied += [] if Rule.CLOSE_MENU in applied else [Rule.CLOSE_MENU]
+            driver.press(Button.B)
         else:
+            driver.in_own_menu &= wait not in (Wait.STEP, Wait.BATTLE)
             return applied
-        driver.press(Button.A)
-    raise Stuck("the text did not end")
+    raise Stuck("the game's questions did not end")
+
+
+@dataclass(frozen=True)
+class LeaveMenus:
+    # It adds itself, and the rules that it meets on the way.
+    applied: list[Rule]
+
+    def run(self, driver: Driver) -> None:
+        self.applied.append(Rule.MENU_LOOP)
+        for _ in range(_MOST_BACK_PRESSES):
+            if driver.wait not in (Wait.STEP, Wait.BATTLE):
+                driver.press(Button.B)
+                self.applied.extend(read_on(driver))
+
+
+def _is_back_in_own_menu(driver: Driver) -> bool:
+    if driver.wait is Wait.LIST:
+        return read_menu(driver).pocket is not None
+    return driver.wait is Wait.START_MENU or driver.wait is Wait.MOVES

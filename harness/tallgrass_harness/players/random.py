@@ -1,6 +1,7 @@
 """The floor: every option is as likely to be taken as any other."""
 
 import random
+from collections.abc import Mapping, Sequence
 
 from tallgrass import Info, Reply, Request
 from tallgrass._install import version
@@ -9,16 +10,21 @@ from tallgrass._reply import make_answer
 NAME = "random"
 
 
+def answer(request: Request, weights: Mapping[str, Sequence[float]], player: str) -> Reply:
+    answers = {}
+    for name, question in request.questions.items():
+        total = sum(weights[name])
+        answers[name] = make_answer(question, [w / total for w in weights[name]], player)
+    return Reply(player, answers)
+
+
 class RandomPlayer:
     def __init__(self, seed: int) -> None:
         self._random = random.Random(f"{NAME} {seed}")
 
     def score(self, request: Request) -> Reply:
-        answers = {}
-        for name, question in request.questions.items():
-            weights = self.weights(question.size)
-            answers[name] = make_answer(question, [w / sum(weights) for w in weights], NAME)
-        return Reply(NAME, answers)
+        weights = {name: self.weights(q.size) for name, q in request.questions.items()}
+        return answer(request, weights, NAME)
 
     def weights(self, count: int) -> list[float]:
         """Equal probabilities would always pick the first option, so each gets a random share."""

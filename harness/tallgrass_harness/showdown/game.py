@@ -8,6 +8,7 @@ from threading import Event
 from typing import Any
 
 from tallgrass import TallgrassError
+from tallgrass._stored import StoredRun
 from tallgrass_harness.game import STOPPED, Decision, Effect, Option, Outcome
 from tallgrass_harness.showdown.channel import BattleRequest, Channel
 from tallgrass_harness.showdown.dex import Dex, to_id
@@ -68,6 +69,9 @@ class Showdown:
         mons = (tracker.active(side) for side in (tracker.side, tracker.other_side))
         names = [self._dex.species(mon.species).name for mon in mons if mon]
         return f"turn {tracker.battle.turn}, {' against '.join(names)}" if names else "team preview"
+
+    def skip_ahead(self, stored: StoredRun) -> int:
+        return 0
 
     def badges(self) -> None:
         return None

@@ -1,17 +1,23 @@
 """What the cartridge says of species, moves and items. Their numbers start at 1."""
 
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from itertools import count
+from typing import NamedTuple
 
-from tallgrass_harness.gold.cartridge.rom import Cartridge
+from tallgrass_harness.gold.cartridge.rom import Cartridge, word
 from tallgrass_harness.gold.cartridge.text import END, decode_name
 
-_MOVES = 251
+SPECIES = _MOVES = 251
 _ITEMS = 255
 _SPECIES_NAME_SIZE = 10
 _LONGEST_NAME = 13
 _BASE_SIZE, _BASE_TYPES = 32, slice(7, 9)
-_MOVE_SIZE, _MOVE_POWER, _MOVE_TYPE = 7, 2, 3
-_ITEM_SIZE, _ITEM_MENUS = 7, 6
+_BASE_MACHINES = slice(24, 32)
+_MOVE_SIZE, _ITEM_SIZE = 7, 7
+MACHINES, _TECHNICAL_MACHINES = 57, 50
+_FLY_POINTS, _SPAWN_SIZE = 24, 4
 
 
 @dataclass(frozen=True)
@@ -19,38 +25,93 @@ class MoveData:
     name: str
     type: str
     power: int
+    accuracy: int = 100
+    pp: int = 0
+    number: int = 0
+
+
+class ItemUse(IntEnum):
+    NONE = 0
+    # From the bag, which stays open or closes; or on a Pokémon.
+    IN_BAG = 4
+    ON_POKEMON = 5
+    IN_FIELD = 6
+
+
+@dataclass(frozen=True)
+class ItemData:
+    name: str
+    price: int = 0
+    in_battle: ItemUse = ItemUse.NONE
+    in_field: ItemUse = ItemUse.NONE
+    works_when_held: bool = False
+    number: int = 0
+
+
+class FlyPoint(NamedTuple):
+    landmark: int
+    # Its bit among the places that have been visited.
+    spawn: int
+    group: int
+    number: int
+    x: int
+    y: int
 
 
 class Tables:
     def __init__(self, cartridge: Cartridge) -> None:
         self._cartridge = cartridge
-        self._moves = self._names("MoveNames", _MOVES)
-        self._items = self._names("ItemNames", _ITEMS)
+        self.moves = dict(enumerate(map(self._move, self._names("MoveNames", _MOVES), count(1)), 1))
+        self.items = dict(enumerate(map(self._item, self._names("ItemNames", _ITEMS), count(1)), 1))
+        self.machines = [self.moves[n] for n in cartridge.row("TMHMMoves", 0, MACHINES)]
+        points = (cartridge.row("Flypoints", index, 2) for index in range(_FLY_POINTS))
+        self.fly_points = [
+            FlyPoint(landmark, spawn, *cartridge.row("SpawnPoints", spawn, _SPAWN_SIZE))
+            for landmark, spawn in points
+        ]
+        self.species, self.types = cache(self._species), cache(self._types)
 
-    def species(self, number: int) -> str:
+    def species_of_sprite(self, index: int) -> str:
+        return self.species(self._cartridge.row("SpriteMons", index, 1)[0])
+
+    def can_learn(self, species: int) -> frozenset[int]:
+        """The machines, counted from 0."""
+        row = self._cartridge.row("BaseData", species - 1, _BASE_SIZE)
+        bits = int.from_bytes(row[_BASE_MACHINES], "little")
+        return frozenset(machine for machine in range(MACHINES) if bits >> machine & 1)
+
+    def _species(self, number: int) -> str:
         return decode_name(self._cartridge.row("PokemonNames", number - 1, _SPECIES_NAME_SIZE))
 
     def species_types(self, number: int) -> tuple[str, ...]:
         return self.types(self._cartridge.row("BaseData", number - 1, _BASE_SIZE)[_BASE_TYPES])
 
-    def types(self, numbers: bytes) -> tuple[str, ...]:
+    def _types(self, numbers: bytes) -> tuple[str, ...]:
         """A single type is stored twice."""
         return tuple(self._type(number) for number in dict.fromkeys(numbers))
 
-    def move(self, number: int) -> MoveData:
-        row = self._cartridge.row("Moves", number - 1, _MOVE_SIZE)
-        return MoveData(self._moves[number - 1], self._type(row[_MOVE_TYPE]), row[_MOVE_POWER])
+    def _move(self, name: str, number: int) -> MoveData:
+        _, _, power, kind, accuracy, pp, _ = self._cartridge.row("Moves", number - 1, _MOVE_SIZE)
+        return MoveData(name, self._type(kind), power, round(accuracy * 100 / 255), pp, number)
 
-    def item(self, number: int) -> str:
-        return self._items[number - 1]
-
-    def usable_in_battle(self, item: int) -> bool:
-        return bool(self._cartridge.row("ItemAttributes", item - 1, _ITEM_SIZE)[_ITEM_MENUS] & 0xF)
+    def _item(self, name: str, number: int) -> ItemData:
+        row = self._cartridge.row("ItemAttributes", number - 1, _ITEM_SIZE)
+        in_field, in_battle = map(ItemUse, divmod(row[6], 16))
+        return ItemData(name, word(row), in_battle, in_field, bool(row[2]), number)
 
     def _type(self, number: int) -> str:
         name = self._cartridge.follow("TypeNames", self._cartridge.row("TypeNames", number, 2))
         return decode_name(self._cartridge.read(name, _LONGEST_NAME))
 
-    def _names(self, table: str, count: int) -> list[str]:
-        data = self._cartridge.read(self._cartridge.profile[table], count * _LONGEST_NAME)
-        return [decode_name(name) for name in data.split(bytes([END]))[:count]]
+    def _names(self, table: str, number: int) -> list[str]:
+        data = self._cartridge.read(self._cartridge.profile[table], number * _LONGEST_NAME)
+        return [decode_name(name) for name in data.split(bytes([END]))[:number]]
+
+
+def machine_name(index: int) -> str:
+    """
+    >>> machine_name(0), machine_name(52)
+    ('TM01', 'HM03')
+    """
+    hidden = index - _TECHNICAL_MACHINES
+    return f"TM{index + 1:02}" if hidden < 0 else f"HM{hidden + 1:02}"

@@ -3,6 +3,7 @@
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.emulator import Emulator
+from tallgrass_harness.gold.machine.topics import TopicHooks
 from tallgrass_harness.gold.machine.transcript import BOX_ROWS, BOX_TOP, WIDTH, Transcript
 from tallgrass_harness.gold.machine.waits import Wait, WaitHooks
 
@@ -25,6 +26,7 @@ class Controls:
         self.emulator = emulator
         self._symbols = cartridge.profile
         self._hooks = WaitHooks(emulator, cartridge)
+        self.topics = TopicHooks(emulator, cartridge)
         self._box_at = cartridge.profile["wTilemap"].plus(BOX_TOP * WIDTH)
         self.transcript = Transcript()
         # What the game waited for when it last settled.
@@ -35,6 +37,10 @@ class Controls:
 
     def read(self, name: str, length: int, offset: int = 0) -> bytes:
         return self.emulator.read(self._symbols[name].plus(offset), length)
+
+    def saved(self, name: str, length: int) -> bytes:
+        """From the cartridge's own memory."""
+        return self.emulator.cartridge_ram(self._symbols[name], length)
 
     def frame(self) -> Wait | None:
         """Run one frame, and say which input loop ran in it."""
@@ -50,6 +56,8 @@ class Controls:
 
     def press(self, button: Button) -> Wait:
         """Hold the button until the game has read it: some lists look only every few frames."""
+        if self.wait is not Wait.TEXT:
+            self.topics.asked = None
         self.emulator.hold(button)
         for _ in range(_LONGEST_PRESS_FRAMES):
             self.frame()
@@ -75,6 +83,8 @@ class Controls:
         raise Stuck(f"the game asked for no input in {PATIENCE_FRAMES:,} frames")
 
     def _is_ready(self, wait: Wait) -> bool:
+        if wait is Wait.CREDITS:
+            return True
         # A press counts only after the game has seen the last one end; and in the catching
         # lesson the game presses its own buttons.
         if self.byte("hJoyDown") or self.byte("wInputType") == _SCRIPTED_INPUT:

@@ -72,6 +72,14 @@ class Emulator:
         data = self._memory[top : top + 2 * words]
         return [low | high << 8 for low, high in zip(data[::2], data[1::2], strict=True)]
 
+    def pointer(self) -> int:
+        """The HL register. It means something only inside a hook."""
+        value: int = self._pyboy.register_file.HL
+        return value
+
+    def cartridge_ram(self, at: Symbol, length: int) -> bytes:
+        return bytes(self._memory[at.bank, at.address : at.address + length])
+
     def hook(self, at: Symbol, callback: Callable[[], None]) -> None:
         self._pyboy.hook_register(at.bank, at.address, lambda _: callback(), None)
 
@@ -85,6 +93,11 @@ class Emulator:
         state = io.BytesIO()
         self._pyboy.save_state(state)
         return state.getvalue()
+
+    def load(self, state: bytes, frame: int) -> None:
+        """A save that was made with no button held. PyBoy raises what it likes for a bad one."""
+        self._pyboy.load_state(io.BytesIO(state))
+        self.frame = frame
 
     def close(self) -> None:
         self._pyboy.stop(save=False)

@@ -12,17 +12,21 @@ class Wait(Enum):
     TEXT = auto()
     NAME = auto()
     EVOLUTION = auto()
+    AMOUNT = auto()
+    CREDITS = auto()
     # Menus with a cursor.
     MENU = auto()
     YES_NO = auto()
     LIST = auto()
     PARTY = auto()
     BATTLE = auto()
+    MOVES = auto()
+    START_MENU = auto()
     # Any other screen that reads the buttons.
     OTHER = auto()
 
 
-MENUS = (Wait.MENU, Wait.YES_NO, Wait.LIST, Wait.PARTY, Wait.BATTLE)
+MENUS = (Wait.MENU, Wait.YES_NO, Wait.LIST, Wait.PARTY, Wait.BATTLE, Wait.MOVES, Wait.START_MENU)
 
 # The loops in which the game reads the buttons.
 LOOPS = {
@@ -33,6 +37,8 @@ LOOPS = {
     "SimpleWaitPressAorB.loop": Wait.TEXT,
     "NamingScreenJoypadLoop": Wait.NAME,
     "EvolutionAnimation.WaitFrames_CheckPressedB": Wait.EVOLUTION,
+    "BuySellToss_InterpretJoypad": Wait.AMOUNT,
+    "Credits_HandleAButton": Wait.CREDITS,
     "_ScrollingMenuJoypad.loopRTC": Wait.MENU,
     # Nearly every other screen reads the buttons through the first of these.
     "JoyTextDelay": Wait.OTHER,
@@ -49,6 +55,8 @@ CALLS = {
     ("TMHM_JoypadLoop", "StaticMenuJoypad"): Wait.LIST,
     ("PartyMenuSelect", "StaticMenuJoypad"): Wait.PARTY,
     ("CommonBattleMenu", "_2DMenu"): Wait.BATTLE,
+    ("MoveSelectionScreen.interpret_joypad", "ScrollingMenuJoypad"): Wait.MOVES,
+    ("StartMenu.loop", "GetScrollingMenuJoypad"): Wait.START_MENU,
 }
 _CALL, _CALL_WITHIN_BYTES, _CALL_WITHIN_WORDS = b"\xcd", 64, 12
 

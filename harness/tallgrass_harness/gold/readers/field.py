@@ -1,28 +1,23 @@
 """Reads the current map, and who stands on it."""
 
 import struct
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Sequence
 
-from tallgrass_harness.gold.cartridge.rom import Cartridge
-from tallgrass_harness.gold.cartridge.tables import Tables
 from tallgrass_harness.gold.machine.controls import Controls
-from tallgrass_harness.gold.observation import Field, Figure
-from tallgrass_harness.gold.world.geometry import Direction, Tile
-from tallgrass_harness.gold.world.maps import Map, MapId
-from tallgrass_harness.gold.world.names import looks
-from tallgrass_harness.gold.world.terrain import BORDER_BLOCKS, Terrain
+from tallgrass_harness.gold.observation import Field, Figure, Pokemon, is_set
+from tallgrass_harness.gold.world import field_moves
+from tallgrass_harness.gold.world.atlas import Atlas
+from tallgrass_harness.gold.world.figures import name_figures
+from tallgrass_harness.gold.world.geometry import DIRECTIONS, Direction, Tile
+from tallgrass_harness.gold.world.maps import SPRITE_MARGIN, Map, MapId, Placed
+from tallgrass_harness.gold.world.terrain import BORDER_BLOCKS
 
 # A map's object: its slot among the moving sprites, its sprite, y, x and how it moves.
 _OBJECT, _OBJECTS = struct.Struct("5B11x"), 16
 _SLOT_SIZE, _SLOT_X, _NO_SLOT = 40, 16, 0xFF
-# Sprites count their tiles from four to the left of the map and four above it.
-_MARGIN = 4
-_WANDERS = (0x02, 0x04, 0x05, 0x24)
-_TWO_BY_TWO = (0x15, 0x20, 0x21)
-_FIRST_POKEMON_SPRITE, _FIRST_DAY_CARE_SPRITE, _FIRST_VARIABLE_SPRITE = 0x80, 0xE0, 0xF0
-_FLAG_BYTES = 256
-_CODES = 256
+_FLAG_BYTES, _DISGUISES, _SPAWN_BYTES = 256, 16, 4
+_DARKNESS, _ON_BICYCLE = 0xFF, 1
+_JOHTO_FLY_POINTS = 12
 
 
 def read_place(memory: Controls) -> MapId:
@@ -35,62 +30,62 @@ def read_tile(memory: Controls) -> Tile:
 
 
 def read_facing(memory: Controls) -> Direction:
-    return list(Direction)[memory.byte("wPlayerDirection") >> 2 & 3]
+    return DIRECTIONS[memory.byte("wPlayerDirection") >> 2 & 3]
+
+
+def read_flags(memory: Controls) -> bytes:
+    return memory.read("wEventFlags", _FLAG_BYTES)
+
+
+def read_badges(memory: Controls) -> int:
+    return memory.byte("wJohtoBadges") | memory.byte("wKantoBadges") << 8
+
+
+def read_field(memory: Controls, atlas: Atlas, party: Sequence[Pokemon]) -> Field:
+    """Only while the game waits for a step: other screens reuse the map's memory."""
+    map_, disguises = atlas.maps[read_place(memory)], memory.read("wVariableSprites", _DISGUISES)
+    size = (map_.width + 2 * BORDER_BLOCKS) * (map_.height + 2 * BORDER_BLOCKS)
+    known = {move.data.number for pokemon in party for move in pokemon.moves}
+    return Field(
+        map_,
+        atlas.terrain(map_.id, memory.read("wOverworldMapBlocks", size)),
+        read_tile(memory),
+        read_facing(memory),
+        _figures(memory, atlas, disguises),
+        way_back=MapId(*memory.read("wBackupMapGroup", 2)),
+        flags=read_flags(memory),
+        moves=field_moves.usable(known, read_badges(memory)),
+        disguises=disguises,
+        is_dark=memory.byte("wTimeOfDayPalset") == _DARKNESS,
+        on_bicycle=memory.byte("wPlayerState") == _ON_BICYCLE,
+        fly_points=_fly_points(memory, atlas, map_),
+    )
 
 
 def _slot_tile(memory: Controls, slot: int) -> Tile:
     x, y = memory.read("wObjectStructs", 2, slot * _SLOT_SIZE + _SLOT_X)
-    return Tile(x - _MARGIN, y - _MARGIN)
+    return Tile(x - SPRITE_MARGIN, y - SPRITE_MARGIN)
 
 
-class FieldReader:
-    def __init__(self, cartridge: Cartridge, tables: Tables, maps: Mapping[MapId, Map]) -> None:
-        self._cartridge, self._tables, self._maps = cartridge, tables, maps
-        permissions = cartridge.read(cartridge.profile["CollisionPermissionTable"], _CODES)
-        self._land = frozenset(code for code, kind in enumerate(permissions) if not kind & 0x0F)
-        self._terrain = lru_cache(maxsize=4)(self._build_terrain)
-
-    def read(self, memory: Controls) -> Field:
-        """Only while the game waits for a step: other screens reuse the map's memory."""
-        map_ = self._maps[read_place(memory)]
-        size = (map_.width + 2 * BORDER_BLOCKS) * (map_.height + 2 * BORDER_BLOCKS)
-        return Field(
-            map_,
-            self._terrain(map_.id, memory.read("wOverworldMapBlocks", size)),
-            read_tile(memory),
-            read_facing(memory),
-            self._figures(memory),
-            way_back=MapId(*memory.read("wBackupMapGroup", 2)),
-            flags=memory.read("wEventFlags", _FLAG_BYTES),
-        )
-
-    def _build_terrain(self, place: MapId, blocks: bytes) -> Terrain:
-        map_ = self._maps[place]
-        return Terrain.from_blocks(blocks, map_.width, map_.height, map_.collisions, self._land)
-
-    def _figures(self, memory: Controls) -> tuple[Figure, ...]:
-        objects = _OBJECT.iter_unpack(memory.read("wMapObjects", _OBJECTS * _OBJECT.size))
-        hidden = memory.read("wObjectMasks", _OBJECTS)
-        figures = []
-        for index, (slot, sprite, y, x, movement) in enumerate(objects):
-            if index == 0 or not sprite or hidden[index]:
-                continue
+def _figures(memory: Controls, atlas: Atlas, disguises: bytes) -> tuple[Figure, ...]:
+    objects = _OBJECT.iter_unpack(memory.read("wMapObjects", _OBJECTS * _OBJECT.size))
+    hidden = memory.read("wObjectMasks", _OBJECTS)
+    placed, shown = [], []
+    for index, (slot, sprite, y, x, movement) in enumerate(objects):
+        if index and sprite:
             # Only those near the player have a slot; the rest are where the map puts them.
-            at = Tile(x - _MARGIN, y - _MARGIN) if slot == _NO_SLOT else _slot_tile(memory, slot)
-            side = range(2 if movement in _TWO_BY_TWO else 1)
-            tiles = tuple(Tile(at.x + dx, at.y + dy) for dy in side for dx in side)
-            figures.append(Figure(*self._look(memory, sprite), tiles, movement in _WANDERS))
-        return tuple(figures)
+            home = Tile(x - SPRITE_MARGIN, y - SPRITE_MARGIN)
+            placed.append(
+                Placed(sprite, home if slot == _NO_SLOT else _slot_tile(memory, slot), movement)
+            )
+            shown.append(not hidden[index])
+    return name_figures(placed, shown, disguises, atlas.tables)
 
-    def _look(self, memory: Controls, sprite: int) -> tuple[str, bool]:
-        """What a sprite is called, and whether it is a person."""
-        if sprite >= _FIRST_VARIABLE_SPRITE:
-            [sprite] = memory.read("wVariableSprites", 1, sprite - _FIRST_VARIABLE_SPRITE)
-        if sprite >= _FIRST_DAY_CARE_SPRITE:
-            return "the Pokémon", False
-        if sprite >= _FIRST_POKEMON_SPRITE:
-            [species] = self._cartridge.row("SpriteMons", sprite - _FIRST_POKEMON_SPRITE, 1)
-            return f"the {self._tables.species(species)}", False
-        if thing := looks("things").get(sprite):
-            return thing, False
-        return looks("people").get(sprite, "someone"), True
+
+def _fly_points(memory: Controls, atlas: Atlas, map_: Map) -> tuple[int, ...]:
+    """The game shows one region's. Kanto's are shown once the last of them has been visited."""
+    points, spawns = atlas.tables.fly_points, memory.read("wVisitedSpawns", _SPAWN_BYTES)
+    visited = [index for index, point in enumerate(points) if is_set(spawns, point.spawn)]
+    in_kanto = map_.landmark_number >= points[_JOHTO_FLY_POINTS].landmark
+    in_kanto &= len(points) - 1 in visited
+    return tuple(index for index in visited if (index >= _JOHTO_FLY_POINTS) == in_kanto)

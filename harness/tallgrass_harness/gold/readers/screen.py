@@ -2,11 +2,12 @@
 
 import struct
 
+from tallgrass_harness.gold.cartridge.tables import MACHINES
 from tallgrass_harness.gold.cartridge.text import decode
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.transcript import WIDTH
 from tallgrass_harness.gold.machine.waits import Wait
-from tallgrass_harness.gold.observation import Cursor, Entry, Menu, Pocket
+from tallgrass_harness.gold.observation import Cursor, Entry, Menu, Pocket, Purpose
 
 _HEIGHT = 18
 # First row and column on the screen, rows, columns, flags, spacing, and the buttons that end it.
@@ -14,8 +15,6 @@ _LAYOUT = struct.Struct("5BxBB")
 _SIDE_BORDER = bytes([0x7C])
 _BUTTON_B, _BUTTON_RIGHT = 0x02, 0x10
 _EXITS_RIGHT = 0x01
-_ASKS_WHO_FIGHTS = 2
-_MACHINES = 57
 
 
 def _rows(memory: Controls) -> list[bytes]:
@@ -60,17 +59,20 @@ def read_menu(memory: Controls) -> Menu:
         more_above=above,
         more_below=below,
         pocket=Pocket(memory.byte("wCurPocket")) if in_bag else None,
-        sends_out=memory.wait is Wait.PARTY
-        and bool(memory.byte("wBattleMode"))
-        and memory.byte("wPartyMenuActionText") == _ASKS_WHO_FIGHTS,
+        purpose=_purpose(memory) if memory.wait is Wait.PARTY else None,
     )
+
+
+def _purpose(memory: Controls) -> Purpose:
+    number = memory.byte("wPartyMenuActionText")
+    return Purpose(number) if number <= max(Purpose) else Purpose.CHOOSE
 
 
 def _scrolling(memory: Controls, rows: int, buttons: int) -> tuple[bool, bool]:
     """Whether a list goes on above and below. The pocket of machines keeps its own counts."""
     if buttons & _BUTTON_RIGHT:
         first = memory.byte("wTMHMPocketScrollPosition")
-        size = sum(map(bool, memory.read("wTMsHMs", _MACHINES)))
+        size = sum(map(bool, memory.read("wTMsHMs", MACHINES)))
     else:
         first, size = memory.byte("wMenuScrollPosition"), memory.byte("wScrollingMenuListSize")
     return first > 0, first + rows < size

@@ -5,58 +5,60 @@ from typing import Any
 
 from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.gold.actions.action import Action
-from tallgrass_harness.gold.actions.menus import BAG, FIGHT, RUN, Pick, Switch, UseItem, UseMove
-from tallgrass_harness.gold.history import History
-from tallgrass_harness.gold.observation import Battle, Move, Observation, Pocket
+from tallgrass_harness.gold.actions.battle import BAG, FIGHT, RUN, Switch, UseItem, UseMove
+from tallgrass_harness.gold.actions.menus import Pick
+from tallgrass_harness.gold.observation import Battle, Observation, Pocket
 from tallgrass_harness.gold.situations import facts
 from tallgrass_harness.gold.situations.labels import distinct
+from tallgrass_harness.gold.situations.scene import PLAYING, Scene
 
 KIND = "battle"
 
 
-def decide(seen: Observation, battle: Battle, history: History) -> Decision[Action]:
-    options = [*_moves(battle), *_switches(seen, battle), *_items(seen, battle)]
-    if battle.wild and not battle.trapped:
+def decide(scene: Scene, battle: Battle) -> Decision[Action]:
+    options = [*_moves(scene, battle), *_switches(scene.seen, battle), *_items(scene.seen, battle)]
+    if battle.can_run:
         options.append(Option("Run away", None, Pick(RUN)))
-    question = "You are playing Pokémon Gold. What do you do this turn?"
-    return Decision(KIND, battle_facts(seen, battle, history), question, distinct(options))
+    question = f"{PLAYING} What do you do this turn?"
+    return Decision(KIND, battle_facts(scene, battle), question, distinct(options))
 
 
-def battle_facts(seen: Observation, battle: Battle, history: History) -> dict[str, Any]:
+def battle_facts(scene: Scene, battle: Battle) -> dict[str, Any]:
     opponent = battle.opponent
     health = f"HP bar at {opponent.bar_percent}%" if opponent.bar_percent else "fainted"
-    words = [opponent.name, f"level {opponent.level}", health, opponent.status]
+    shown = (
+        [f"level {opponent.level}", health, opponent.status] if opponent.level else ["comes next"]
+    )
     return {
+        **facts.walkthrough(scene.page),
         "battle": "against a wild Pokémon" if battle.wild else "against a trainer",
-        "party": facts.party(seen),
+        **facts.team(scene.seen, scene.page, scene.history),
         "yours": f"{battle.ours.name}, {facts.condition(battle.ours)}",
-        "opponent": ", ".join(filter(None, words)),
-        "levels": _compare(battle.ours.level - opponent.level),
-        "recent": facts.recent(history),
+        "opponent": ", ".join(filter(None, [opponent.name, *shown])),
+        **({"levels": _compare(battle.ours.level - opponent.level)} if opponent.level else {}),
+        "recent": facts.recent(scene.history),
     }
 
 
 def _compare(lead: int) -> str:
-    """In words, since the model is weak at arithmetic."""
     if not lead:
         return "the same"
-    count = "1 level" if abs(lead) == 1 else f"{abs(lead)} levels"
-    return f"yours is {count} {'above' if lead > 0 else 'below'} the opponent"
+    return f"yours is {facts.levels(abs(lead))} {'above' if lead > 0 else 'below'} the opponent"
 
 
-def _moves(battle: Battle) -> list[Option[Action]]:
+def _moves(scene: Scene, battle: Battle) -> list[Option[Action]]:
+    useless = scene.history.no_effect.get(battle.opponent.name, [])
     usable: list[Option[Action]] = [
-        Option(f"Use {move.data.name}", _describe(move), UseMove(slot))
+        Option(
+            f"Use {move.data.name}",
+            facts.move(move.data, move.pp)
+            + "; did not affect one before" * (move.data.name in useless),
+            UseMove(slot),
+        )
         for slot, move in enumerate(battle.ours.moves)
         if move.pp and slot != battle.disabled_slot
     ]
     return usable or [Option("Struggle", "no move can be used", Pick(FIGHT))]
-
-
-def _describe(move: Move) -> str:
-    # The table gives a power of 1 to moves whose damage is worked out in some other way.
-    power = {0: "no direct damage", 1: "power varies"}.get(move.data.power)
-    return f"{move.data.type}, {power or f'power {move.data.power}'}, {move.pp} PP left"
 
 
 def _switches(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
@@ -72,5 +74,8 @@ def _items(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
     for pocket, items in seen.bag.items():
         verb = "Throw" if pocket is Pocket.BALLS else "Use the item"
         for index, item in enumerate(items):
-            if item.usable_in_battle:
-                yield Option(f"{verb} {item.name}", f"{item.count} left", UseItem(pocket, index))
+            # A trainer only knocks a ball away.
+            if item.data.in_battle and (battle.wild or pocket is not Pocket.BALLS):
+                yield Option(
+                    f"{verb} {item.data.name}", f"{item.count} left", UseItem(pocket, index)
+                )

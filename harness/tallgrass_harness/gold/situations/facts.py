@@ -1,12 +1,16 @@
 """Facts that several situations state, in words."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from tallgrass_harness.gold.cartridge.tables import MoveData
+from tallgrass_harness.gold.guide import Page
 from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.observation import Observation, Pokemon
 
 # The end of a speech holds its point. The latest one also holds the question that is being asked.
 _LATEST_CHARACTERS, _EARLIER_CHARACTERS = 400, 100
+_LOSSES = 2
 
 
 def condition(pokemon: Pokemon) -> str:
@@ -18,18 +22,76 @@ def condition(pokemon: Pokemon) -> str:
     return ", ".join(filter(None, words))
 
 
-def party(seen: Observation) -> list[str]:
-    return [f"{pokemon.name}, {condition(pokemon)}" for pokemon in seen.party]
+def move(data: MoveData, pp: int | None = None) -> str:
+    # The table gives a power of 1 to moves whose damage is worked out in some other way.
+    power = {0: "no direct damage", 1: "power varies"}.get(data.power, f"power {data.power}")
+    accuracy = f"hits {data.accuracy}%" if data.accuracy < 100 else None
+    points = f"{data.pp if pp is None else pp}/{data.pp} PP"
+    return ", ".join(filter(None, [data.type, power, accuracy, points]))
+
+
+def member(pokemon: Pokemon) -> str:
+    parts = [f"{pokemon.name}, {condition(pokemon)}"]
+    if not pokemon.is_egg:
+        held = f", holds {pokemon.held}" if pokemon.held else ""
+        parts.append(f"attack {pokemon.attack}, special attack {pokemon.special_attack}{held}")
+        parts += [f"{known.data.name} ({move(known.data, known.pp)})" for known in pokemon.moves]
+    return "; ".join(parts)
+
+
+def levels(count: int) -> str:
+    return "1 level" if count == 1 else f"{count} levels"
+
+
+def walkthrough(page: Page | None) -> dict[str, Any]:
+    if page is None:
+        return {}
+    step = page.step
+    strongest = "strongest Pokémon" if step.team == 1 else f"{step.team} strongest Pokémon"
+    advice = {
+        "chapter": page.chapter.title,
+        "say no to": list(page.chapter.refuse),
+        "goal": step.goal,
+        "place": step.place,
+        "do": list(step.do),
+        "catch": list(step.catch),
+        "note": step.note,
+        "train": page.level and f"your {strongest} should be at level {page.level}",
+    }
+    return {"walkthrough": {name: words for name, words in advice.items() if words}}
 
 
 def belongings(seen: Observation) -> dict[str, Any]:
     items = [item for pocket in seen.bag.values() for item in pocket]
     return {
         "badges": seen.badges,
+        "Pokégear cards": list(seen.cards),
+        "machines": [f"{machine.name} {machine.move.name}" for machine in seen.machines],
+        "bag": [f"{i.data.name} x{i.count}" if i.count > 1 else i.data.name for i in items],
         "money": seen.money,
-        "bag": [f"{item.name} x{item.count}" if item.count > 1 else item.name for item in items],
-        "party": party(seen),
     }
+
+
+def team(seen: Observation, page: Page | None, history: History) -> dict[str, Any]:
+    losses = [loss for loss in history.losses if page and loss["chapter"] == page.chapter.title]
+    found = {
+        "lost battles": [
+            f"to {loss['to']} in {loss['place']}, with levels {', '.join(map(str, loss['levels']))}"
+            for loss in losses[-_LOSSES:]
+        ],
+        # In words, since the model is weak at arithmetic.
+        "training": _behind(seen.party, page) if page else [],
+    }
+    return {k: v for k, v in found.items() if v} | {"party": list(map(member, seen.party))}
+
+
+def _behind(party: Sequence[Pokemon], page: Page) -> list[str]:
+    strongest = sorted((p for p in party if not p.is_egg), key=lambda p: -p.level)[: page.step.team]
+    return [
+        f"{pokemon.name} is {levels(page.level - pokemon.level)} behind what this step calls for"
+        for pokemon in strongest
+        if pokemon.level < page.level
+    ]
 
 
 def recent(history: History) -> list[dict[str, str]]:
@@ -42,8 +104,8 @@ def recent(history: History) -> list[dict[str, str]]:
 
 
 def _event(event: Event, characters: int) -> dict[str, str]:
-    said = event.said
+    said = event["text"]
     if len(said) > characters:
         said = "… " + said[-characters:].partition(" ")[2]
-    fields = {"did": event.label, "failed": event.failure, "text": said}
+    fields = {"did": event["did"], "failed": event["failed"], "text": said}
     return {name: text for name, text in fields.items() if text}

@@ -6,14 +6,20 @@ from typing import NamedTuple
 
 class Direction(Enum):
     # In the game's own order.
-    DOWN = (0, 1)
-    UP = (0, -1)
-    LEFT = (-1, 0)
-    RIGHT = (1, 0)
+    DOWN = (0, 1, "south")
+    UP = (0, -1, "north")
+    LEFT = (-1, 0, "west")
+    RIGHT = (1, 0, "east")
+
+    def __init__(self, dx: int, dy: int, compass: str) -> None:
+        self.dx, self.dy, self.compass = dx, dy, compass
 
     @property
     def opposite(self) -> "Direction":
-        return Direction((-self.value[0], -self.value[1]))
+        return DIRECTIONS[DIRECTIONS.index(self) ^ 1]
+
+
+DIRECTIONS = tuple(Direction)
 
 
 class Tile(NamedTuple):
@@ -21,8 +27,7 @@ class Tile(NamedTuple):
     y: int
 
     def step(self, direction: Direction) -> "Tile":
-        dx, dy = direction.value
-        return Tile(self.x + dx, self.y + dy)
+        return Tile(self.x + direction.dx, self.y + direction.dy)
 
     def distance(self, other: "Tile") -> int:
         return abs(self.x - other.x) + abs(self.y - other.y)

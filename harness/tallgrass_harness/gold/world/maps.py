@@ -14,8 +14,11 @@ from tallgrass_harness.gold.world.geometry import Direction, Tile
 
 _GROUPS = 26
 _HEADER = struct.Struct("<BBBHBB2x")
-_ATTRIBUTES = struct.Struct("<xBB3xB2xHB")
-_CONNECTION = struct.Struct("<BB10x")
+_ATTRIBUTES = struct.Struct("<xBBBHBHHB")
+_CONNECTION = struct.Struct("<BB6xbb2x")
+_SCENE = struct.Struct("<4x")
+_CALLBACK = struct.Struct("<BH")
+_PLACED = struct.Struct("<4B7xH")
 _WARP = struct.Struct("<5B")
 _TRIGGER = struct.Struct("<8x")
 _SIGN = struct.Struct("<3BH")
@@ -23,7 +26,10 @@ _TILESET = struct.Struct("<6xBH6x")
 _LANDMARK_SIZE, _LANDMARK_NAME_SIZE = 4, 20
 # A map's connections stand in this order, each with its bit in the attributes.
 _CONNECTION_BITS = {Direction.UP: 8, Direction.DOWN: 4, Direction.LEFT: 2, Direction.RIGHT: 1}
-_SET_AT_RUN_TIME = 0xFF
+_SET_AT_RUN_TIME, _NO_FLAG = 0xFF, 0xFFFF
+_CHANGES_BLOCKS = 1
+# Sprites count their tiles from four to the left of the map and four above it.
+SPRITE_MARGIN = 4
 _BLOCKS, _TILES_IN_BLOCK = 256, 4
 
 
@@ -59,6 +65,30 @@ class Warp:
     tile: Tile
     # None where the game decides as it runs, as for a lift.
     destination: MapId | None
+    # Which of the destination's warps it comes out at, from 1.
+    entry: int = 0
+
+
+@dataclass(frozen=True)
+class Connection:
+    to: MapId
+    # Along the edge these are added to the player's tile, and across it they replace it.
+    x: int = 0
+    y: int = 0
+
+    def beyond(self, tile: Tile, direction: Direction) -> Tile:
+        return Tile(self.x, tile.y + self.y) if direction.dx else Tile(tile.x + self.x, self.y)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A person or thing, where the map puts it."""
+
+    sprite: int
+    tile: Tile
+    movement: int
+    # It is away while this is set.
+    flag: int | None = None
 
 
 @dataclass(frozen=True)
@@ -84,9 +114,18 @@ class Map:
     height: int
     # Four collision codes for each block of the tileset.
     collisions: bytes
-    connections: Mapping[Direction, MapId]
+    connections: Mapping[Direction, Connection]
     warps: tuple[Warp, ...]
     signs: tuple[Sign, ...]
+    placed: tuple[Placed, ...] = ()
+    blocks: bytes = b""
+    # A script that changes blocks as the map is entered.
+    changes: Symbol | None = None
+    landmark_number: int = 0
+
+    @property
+    def has_wild_floor(self) -> bool:
+        return self.environment in (Environment.CAVE, Environment.DUNGEON)
 
     @property
     def outdoors(self) -> bool:
@@ -125,15 +164,17 @@ def _headers(cartridge: Cartridge) -> Iterator[tuple[MapId, tuple[int, ...]]]:
 def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
     bank, tileset, environment, attributes_at, landmark, music = header
     attributes = _Cursor(cartridge, Symbol(bank, attributes_at))
-    height, width, events_bank, events_at, sides = attributes.take(_ATTRIBUTES)
+    height, width, *blocks_at, events_bank, scripts_at, events_at, sides = attributes.take(
+        _ATTRIBUTES
+    )
     connections = {
-        direction: MapId(*attributes.take(_CONNECTION))
+        direction: _connection(*attributes.take(_CONNECTION))
         for direction, bit in _CONNECTION_BITS.items()
         if sides & bit
     }
     events = _Cursor(cartridge, Symbol(events_bank, events_at + 2))
     warps = tuple(
-        Warp(Tile(x, y), None if entry == _SET_AT_RUN_TIME else MapId(group, number))
+        Warp(Tile(x, y), None if entry == _SET_AT_RUN_TIME else MapId(group, number), entry)
         for y, x, entry, group, number in events.take_list(_WARP)
     )
     # Scripts that start under the player's feet are nothing that a player could see.
@@ -142,6 +183,18 @@ def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
         _sign(cartridge, Tile(x, y), SignKind(kind), Symbol(events_bank, script))
         for y, x, kind, script in events.take_list(_SIGN)
     )
+    placed = tuple(
+        Placed(
+            sprite,
+            Tile(x - SPRITE_MARGIN, y - SPRITE_MARGIN),
+            movement,
+            None if flag == _NO_FLAG else flag,
+        )
+        for sprite, y, x, movement, flag in events.take_list(_PLACED)
+    )
+    scripts = _Cursor(cartridge, Symbol(events_bank, scripts_at))
+    scripts.take_list(_SCENE)
+    changes_at = {kind: at for kind, at in scripts.take_list(_CALLBACK)}.get(_CHANGES_BLOCKS)
     name_at = cartridge.follow(
         "Landmarks", cartridge.row("Landmarks", landmark, _LANDMARK_SIZE)[2:]
     )
@@ -158,7 +211,15 @@ def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
         connections=connections,
         warps=warps,
         signs=signs,
+        placed=placed,
+        blocks=cartridge.read(Symbol(*blocks_at), width * height),
+        changes=Symbol(events_bank, changes_at) if changes_at else None,
+        landmark_number=landmark,
     )
+
+
+def _connection(group: int, number: int, y: int, x: int) -> Connection:
+    return Connection(MapId(group, number), x, y)
 
 
 def _sign(cartridge: Cartridge, tile: Tile, kind: SignKind, script: Symbol) -> Sign:

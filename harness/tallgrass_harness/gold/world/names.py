@@ -43,7 +43,7 @@ def numbered(names: Iterable[str]) -> list[str]:
 def name_maps(maps: Mapping[MapId, Map]) -> dict[MapId, str]:
     """A map that no exit leads to is named apart, so that it gives no number to a real one."""
     entered = {warp.destination for map_ in maps.values() for warp in map_.warps}
-    entered |= {other for map_ in maps.values() for other in map_.connections.values()}
+    entered |= {other.to for map_ in maps.values() for other in map_.connections.values()}
     names = (_describe(m) + ("" if id_ in entered else " annex") for id_, m in maps.items())
     return dict(zip(maps, numbered(names), strict=True))
 

@@ -1,19 +1,28 @@
-"""Where one press of a direction takes a player on foot."""
+"""Where one press of a direction takes the player."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
 
-from tallgrass_harness.gold.world.geometry import Direction, Tile
+from tallgrass_harness.gold.world.field_moves import FieldMove
+from tallgrass_harness.gold.world.geometry import DIRECTIONS, Direction, Tile
 
 DOWN, UP, LEFT, RIGHT = Direction
 
 
 class Collision(IntEnum):
     FLOOR = 0x00
+    TREE = 0x12
     LONG_GRASS = 0x14
+    HEADBUTT_TREE = 0x15
     TALL_GRASS = 0x18
     ICE = 0x23
+    WHIRLPOOL = 0x24
+    WATER = 0x29
+    CURRENT = 0x30
+    WATERFALL = 0x33
     PIT = 0x60
     MAT_DOWN = 0x70
     DOOR = 0x71
@@ -24,8 +33,10 @@ class Collision(IntEnum):
     CAVE = 0x7B
     MAT_RIGHT = 0x7E
     COUNTER = 0x90
+    PC = 0x93
     LEDGE = 0xA0
     FENCE = 0xB0
+    BUOY = 0xC0
     VOID = 0xFF
 
 
@@ -38,12 +49,26 @@ MATS: Mapping[int, Direction] = {
     Collision.MAT_RIGHT: RIGHT,
 }
 # These push the player back down unless they warp.
-_DOORWAYS = (Collision.DOOR, Collision.STAIRS, Collision.CAVE)
-# The low bits of a ledge's or a fence's code give the sides of the tile that it is on.
+DOORWAYS = (Collision.DOOR, Collision.STAIRS, Collision.CAVE)
+OBSTACLES: Mapping[int, FieldMove] = {
+    Collision.TREE: FieldMove.CUT,
+    Collision.WHIRLPOOL: FieldMove.WHIRLPOOL,
+}
+# The low bits of a code give the sides that a ledge or a fence is on, or the way a current flows.
 _SIDES = ({RIGHT}, {LEFT}, {UP}, {DOWN}, {DOWN, RIGHT}, {DOWN, LEFT}, {UP, RIGHT}, {UP, LEFT})
+_FLOWS = (RIGHT, LEFT, UP, DOWN)
 _FAMILY = 0xF0
+_FENCES = (Collision.FENCE, Collision.BUOY)
 # The game keeps three blocks of the neighbouring maps around the current one.
 BORDER_BLOCKS = 3
+
+
+class Step(NamedTuple):
+    direction: Direction
+    # Where the player comes to rest, after any jump, slide or current.
+    to: Tile
+    # What has to be used first, on what lies ahead.
+    use: FieldMove | None = None
 
 
 def can_warp(code: int) -> bool:
@@ -51,11 +76,11 @@ def can_warp(code: int) -> bool:
     return code == Collision.PIT or code & _FAMILY == Collision.MAT_DOWN
 
 
-def _sides(code: int, family: Collision) -> Collection[Direction]:
-    return _SIDES[code & 7] if code & _FAMILY == family else ()
+def _sides(code: int, *families: Collision) -> Collection[Direction]:
+    return _SIDES[code & 7] if code & _FAMILY in families else ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terrain:
     """The map as it stands now: scripts open doors and change blocks. Sizes are in tiles."""
 
@@ -64,19 +89,23 @@ class Terrain:
     # For the map and its border. Anywhere else is void.
     codes: Mapping[Tile, int]
     land: Collection[int]
+    water: Collection[int] = ()
+    _steps: dict[Tile, tuple[Step, ...]] = field(default_factory=dict)
 
     @classmethod
     def from_blocks(
-        cls, blocks: bytes, width: int, height: int, collisions: bytes, land: Collection[int]
+        cls, blocks: bytes, width: int, height: int, collisions: bytes, permissions: bytes
     ) -> "Terrain":
         """From the game's buffer of blocks, for a map of this size in blocks."""
         codes = {}
         for index, block in enumerate(blocks):
             row, column = divmod(index, width + 2 * BORDER_BLOCKS)
             x, y = 2 * (column - BORDER_BLOCKS), 2 * (row - BORDER_BLOCKS)
-            for corner in range(4 if block else 0):
-                codes[Tile(x + corner % 2, y + corner // 2)] = collisions[4 * block + corner]
-        return cls(2 * width, 2 * height, codes, land)
+            if block and -2 <= x <= 2 * width and -2 <= y <= 2 * height:
+                for corner in range(4):
+                    codes[Tile(x + corner % 2, y + corner // 2)] = collisions[4 * block + corner]
+        land, water = ({c for c, kind in enumerate(permissions) if kind & 15 == n} for n in (0, 1))
+        return cls(2 * width, 2 * height, codes, land, water)
 
     def at(self, tile: Tile) -> int:
         return self.codes.get(tile, Collision.VOID)
@@ -85,33 +114,60 @@ class Terrain:
         return 0 <= tile.x < self.width and 0 <= tile.y < self.height
 
     def tiles(self, codes: Collection[int]) -> Iterator[Tile]:
-        return (tile for tile, code in self.codes.items() if code in codes and self.holds(tile))
+        return (tile for code in codes for tile in self._by_code.get(code, ()))
 
-    def move(
-        self, tile: Tile, direction: Direction, blocked: Collection[Tile], warps: Collection[Tile]
-    ) -> Tile | None:
-        """Where the player comes to rest, after any jump or slide. None if that is no move."""
-        end = self._step(tile, direction, blocked)
-        while end and self.at(end) == Collision.ICE and (on := self._step(end, direction, blocked)):
-            end = on
-        return None if end and self.at(end) in _DOORWAYS and end not in warps else end
+    def steps(self, tile: Tile) -> tuple[Step, ...]:
+        """With nobody in the way and every field move, and before any slide on ice."""
+        if tile not in self._steps:
+            self._steps[tile] = tuple(filter(None, (self._step(tile, d) for d in DIRECTIONS)))
+        return self._steps[tile]
 
-    def _step(self, tile: Tile, direction: Direction, blocked: Collection[Tile]) -> Tile | None:
-        ahead = tile.step(direction)
-        if (
-            self.at(ahead) in self.land
-            and ahead not in blocked
-            and not self._fenced(tile, direction)
-        ):
-            return ahead
-        return (
-            ahead.step(direction) if direction in _sides(self.at(tile), Collision.LEDGE) else None
-        )
+    def slide(self, step: Step, blocked: Collection[Tile]) -> Step:
+        end = step.to
+        while self.at(end) == Collision.ICE:
+            on = self._step(end, step.direction)
+            if on is None or on.use or on.to in blocked:
+                break
+            end = on.to
+        return step._replace(to=end)
+
+    @cached_property
+    def _by_code(self) -> Mapping[int, list[Tile]]:
+        found: dict[int, list[Tile]] = {}
+        for tile in filter(self.holds, self.codes):
+            found.setdefault(self.codes[tile], []).append(tile)
+        return found
+
+    def _step(self, tile: Tile, direction: Direction) -> Step | None:
+        here, code = self.at(tile), self.at(ahead := tile.step(direction))
+        afloat = here in self.water
+        if not self._fenced(tile, direction):
+            if code in self.land:
+                return Step(direction, ahead)
+            if code == Collision.TREE or (code == Collision.WHIRLPOOL and afloat):
+                return Step(direction, ahead, OBSTACLES[code])
+            if code & _FAMILY == Collision.CURRENT:
+                return self._ride(tile, direction) if afloat else None
+            if code in self.water and code != Collision.WHIRLPOOL:
+                return Step(direction, ahead, None if afloat else FieldMove.SURF)
+        if direction in _sides(here, Collision.LEDGE):
+            return Step(direction, ahead.step(direction))
+        return None
+
+    def _ride(self, tile: Tile, direction: Direction) -> Step | None:
+        end, passed = tile.step(direction), set()
+        climbs = direction is UP and self.at(end) == Collision.WATERFALL
+        while (code := self.at(end)) & _FAMILY == Collision.CURRENT and end not in passed:
+            passed.add(end)
+            end = end.step(UP if climbs else _FLOWS[code & 3])
+        if end == tile or end in passed:
+            return None
+        return Step(direction, end, FieldMove.WATERFALL if climbs else None)
 
     def _fenced(self, tile: Tile, direction: Direction) -> bool:
-        if direction in _sides(self.at(tile), Collision.FENCE):
+        if direction in _sides(self.at(tile), *_FENCES):
             return True
         # As in the game: a neighbour's fence that faces this tile bars the way down, and only that.
         return direction is DOWN and any(
-            side.opposite in _sides(self.at(tile.step(side)), Collision.FENCE) for side in Direction
+            side.opposite in _sides(self.at(tile.step(side)), *_FENCES) for side in DIRECTIONS
         )

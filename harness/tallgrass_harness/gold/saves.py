@@ -1,0 +1,100 @@
+"""A run's saves, and bringing a game back from them or from its buttons."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tallgrass._cli.console import progress
+from tallgrass._stored import BadRun, Line, StoredRun, read_log
+from tallgrass_harness.gold.driver import Driver
+from tallgrass_harness.gold.machine.buttons import Button
+from tallgrass_harness.gold.machine.waits import Wait
+
+FORMAT_VERSION = 1
+BUTTONS, FOLDER, LAST = "buttons.jsonl", "saves", "saves/last.state"
+# In decisions.
+EVERY = 500
+
+Memory = dict[str, Any]
+
+
+def make(
+    driver: Driver, decision: int, cartridge: str, stamp: Mapping[str, str], memory: Memory
+) -> dict[str, bytes]:
+    """The emulator's state, and beside it all that the harness remembers."""
+    notes = {"format_version": FORMAT_VERSION, "n": decision, "cartridge_sha1": cartridge}
+    document = json.dumps(notes | {"versions": stamp, "memory": memory}, ensure_ascii=False)
+    name = f"{FOLDER}/{decision:06}"
+    return {f"{name}.state": driver.emulator.save(), f"{name}.json": document.encode()}
+
+
+def restore(
+    driver: Driver, stored: StoredRun, cartridge: str, stamp: Mapping[str, str]
+) -> tuple[Memory | None, int]:
+    """Run a new game up to some decision of the log. Gives the memory, and that decision.
+
+    It is the last save's if the rest can be taken again by their labels. Decisions that another
+    harness or walkthrough offered cannot, and so their buttons are pressed instead.
+    """
+    lines = [{key: line[key] for key in ("n", "frame", "ram_hash")} for line in stored.decisions()]
+    files = sorted((stored.path / FOLDER).glob("[0-9]*.json"), reverse=True)
+    save = next((s for file in files if (s := _read(file)) and s["n"] <= len(lines)), None)
+    if save and save["cartridge_sha1"] != cartridge:
+        raise BadRun(f"the saves of {stored.path} are from another cartridge")
+    at = save["n"] if save else 0
+    if at and not _load(driver, stored.path / FOLDER / f"{at:06}.state", lines[at - 1]):
+        progress.print(f"The save after decision {at:,} does not load; pressing the buttons again")
+        driver.restart()
+        _press_again(driver, stored, lines, 0, at)
+    setups = [stored.details, *stored.details.get("resumes", [])]
+    since = [
+        s
+        for s, later in zip(setups, [*setups[1:], {}], strict=True)
+        if later.get("after", len(lines)) > at
+    ]
+    if any(not stamp.items() <= setup["versions"].items() for setup in since):
+        _press_again(driver, stored, lines, at, len(lines))
+        at = len(lines)
+    return save["memory"] if save else None, at
+
+
+def _read(file: Path) -> dict[str, Any] | None:
+    """A save only shortens the way, so a damaged one is passed over."""
+    try:
+        document: dict[str, Any] = json.loads(file.read_bytes())
+        return document if document["format_version"] == FORMAT_VERSION else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _load(driver: Driver, file: Path, line: Line) -> bool:
+    try:
+        driver.emulator.load(file.read_bytes(), line["frame"])
+    except Exception:
+        return False
+    driver.wait = Wait.STEP
+    return bool(driver.emulator.ram_hash() == line["ram_hash"])
+
+
+def _press_again(
+    driver: Driver, stored: StoredRun, lines: list[Line], start: int, end: int
+) -> None:
+    records = (
+        record for record, _ in read_log(stored.path / BUTTONS) if start < record["n"] <= end
+    )
+    for line in lines[start:end]:
+        for frame, button in [*next(records, {"changes": []})["changes"], (line["frame"], None)]:
+            while driver.emulator.frame < frame:
+                driver.wait = driver.frame() or driver.wait
+            driver.emulator.hold(Button[button] if button else None)
+            if button and driver.wait is not Wait.TEXT:
+                driver.topics.asked = None
+        if driver.emulator.ram_hash() != line["ram_hash"]:
+            raise BadRun(
+                f"{stored.path} does not replay: its buttons give another game at decision "
+                f"{line['n']}. It is left as it was"
+            )
+    driver.emulator.take_changes()
+    driver.transcript.take()
+    driver.topics.take_news()

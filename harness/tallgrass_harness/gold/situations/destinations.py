@@ -1,0 +1,70 @@
+"""The places that the player might be making for, and the exit that starts the way to each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tallgrass_harness.gold.observation import Field
+from tallgrass_harness.gold.situations.errands import flights
+from tallgrass_harness.gold.situations.scene import Scene
+from tallgrass_harness.gold.world.atlas import Atlas, Spot
+from tallgrass_harness.gold.world.journeys import Goal, Journey, find_journeys
+from tallgrass_harness.gold.world.sites import FISH, WALK_IN_CAVE, WALK_IN_GRASS, Site
+
+_STEP, _KEPT = "the walkthrough's place", "chosen before"
+_NEAREST = {
+    "the nearest Pokémon Center": Goal(None, ["Talk to the nurse"]),
+    "the nearest shop": Goal(None, ["Talk to the clerk", "Talk to the clerk #1"]),
+}
+# How the labels begin of what has to be within reach.
+_ON_THE_MAP = ("Talk to ", "Examine ", "Read ", "Push ", "Walk ")
+
+
+class Destination(NamedTuple):
+    reasons: list[str]
+    # None when the player is there.
+    first_exit: str | None
+    maps: int
+
+
+def find_destinations(
+    scene: Scene, field: Field, sites: Sequence[Site], atlas: Atlas
+) -> dict[str, Destination]:
+    """By place. One that cannot be reached now is left out."""
+    here, flown = atlas.region_of(field, sites), list(flights(field, atlas).values())
+
+    def search(goals: dict[str, Goal]) -> dict[str, Journey]:
+        return find_journeys(
+            Spot(field.map.id, field.tile),
+            here,
+            goals,
+            lambda spot: atlas.region(spot, field),
+            lambda place: flown if atlas.maps[place].outdoors else (),
+        )
+
+    goals = _goals(scene, atlas)
+    journeys = search(goals)
+    if _STEP in goals and _STEP not in journeys and goals[_STEP].labels:
+        journeys |= search({_STEP: Goal(goals[_STEP].place)})
+    found: dict[str, Destination] = {}
+    for reason in goals:
+        if journey := journeys.get(reason):
+            first = Destination([], journey.first_exit, journey.maps)
+            reasons = found.setdefault(atlas.names[journey.place], first).reasons
+            reasons += [] if reason == _KEPT and reasons else [reason]
+    return found
+
+
+def _goals(scene: Scene, atlas: Atlas) -> dict[str, Goal]:
+    goals = {}
+    if page := scene.page:
+        if page.step.place:
+            labels = [label for label in page.step.labels if label.startswith(_ON_THE_MAP)]
+            labels += [FISH] * any(label.startswith(FISH) for label in page.step.labels)
+            goals[_STEP] = Goal(atlas.places[page.step.place], labels)
+        if page.chapter.train and page.level:
+            wilds = [WALK_IN_GRASS, WALK_IN_CAVE]
+            goals["where the walkthrough trains"] = Goal(atlas.places[page.chapter.train], wilds)
+    goals |= _NEAREST
+    if scene.history.heading not in ("", scene.place):
+        goals[_KEPT] = Goal(atlas.places[scene.history.heading])
+    return goals

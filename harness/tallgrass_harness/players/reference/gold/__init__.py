@@ -1,0 +1,1 @@
+"""Rules for Gold. They name no place, person or step: those come from the request."""

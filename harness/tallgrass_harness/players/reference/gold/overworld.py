@@ -1,0 +1,58 @@
+"""Where to go, and what to do on a map: heal, then train, then follow the walkthrough."""
+
+from tallgrass_harness.players.gold_text import STEP_PLACE, Options, having, way_to
+from tallgrass_harness.players.reference.gold.knowledge import CURES, POTIONS, REVIVES
+from tallgrass_harness.players.reference.gold.reading import Member, Reading
+
+_NURSE = "Talk to the nurse"
+_TRAINING = ("Walk in the tall grass", "Walk about")
+
+
+def move_on(reading: Reading, places: Options) -> tuple[str | None, str | None]:
+    """The place to make for, and the option to take."""
+    options = reading.options
+    center = having(places, "the nearest Pokémon Center")
+    ground, goal = having(places, "where the walkthrough trains"), having(places, STEP_PLACE)
+    is_there = reading.advice.get("place", reading.state["place"]) == reading.state["place"]
+    advised = reading.advised() if is_there else None
+    if _NURSE in options and any(_is_worn(member, 1, 1) for member in reading.party):
+        return center, _NURSE
+    # A step that names a level has a hard battle in it.
+    limits = (0.8, 0.5) if advised and "train" in reading.advice else (0.45, 0.25)
+    if reading.state.get("heading for") == center:
+        limits = (1, 1)
+    if center and any(_is_worn(member, *limits) for member in reading.fighters):
+        return center, way_to(options, center)
+    if not center and (item := _first_aid(reading)):
+        return goal, item
+    if lead := new_lead(reading, trains=bool(ground)):
+        return goal, lead
+    if reading.trainees and ground:
+        return ground, way_to(options, ground) or reading.offered(*_TRAINING)
+    return goal, advised or way_to(options, goal)
+
+
+def new_lead(reading: Reading, *, trains: bool) -> str | None:
+    fit = [m for m in reading.trainees if m.hp and trains] or [m for m in reading.fighters if m.hp]
+    first = next((member for member in reading.party if member.hp), None)
+    return reading.label_for(fit[0], "Put {} first") if fit and first not in fit else None
+
+
+def patient(reading: Reading, item: str) -> Member | None:
+    """Who needs this item most."""
+    if item in REVIVES:
+        return next((member for member in reading.fighters if not member.hp), None)
+    standing = [member for member in reading.fighters if member.hp]
+    if item in POTIONS and (hurt := [member for member in standing if member.health < 0.75]):
+        return min(hurt, key=lambda member: member.health)
+    return next((member for member in standing if member.status and item in CURES), None)
+
+
+def _is_worn(member: Member, health: float, stamina: float) -> bool:
+    is_ill = member.status in ("poisoned", "frozen") or (member.status is not None and health > 0.5)
+    return member.health < health or member.stamina < stamina or is_ill
+
+
+def _first_aid(reading: Reading) -> str | None:
+    items = [*REVIVES, *(name for name, hp in POTIONS.items() if hp >= 50), *CURES]
+    return reading.offered(*(f"Use the item {item}" for item in items if patient(reading, item)))

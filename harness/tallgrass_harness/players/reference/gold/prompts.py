@@ -1,0 +1,67 @@
+"""How to answer the game's questions."""
+
+import re
+from collections.abc import Sequence
+
+from tallgrass_harness.players.reference.gold.battle import best_against, prospect
+from tallgrass_harness.players.reference.gold.knowledge import all_types, effect
+from tallgrass_harness.players.reference.gold.overworld import patient
+from tallgrass_harness.players.reference.gold.reading import Member, Move, Reading, read_move
+
+_BACK = "Go back"
+
+
+def answer(reading: Reading) -> str | None:
+    asked, foe, ours = reading.state.get("the game asks", ""), reading.foe, reading.ours
+    if forgets := re.fullmatch("which move (.+) forgets", asked):
+        return _forget(reading, forgets[1])
+    if asked == "who fights next" and foe:
+        best = best_against(reading, foe, "{}")
+        return best[0] if best else None
+    if asked.startswith("whether to change") and foe and ours:
+        own = prospect(ours, foe)
+        better = any(prospect(m, foe) > 1.5 * own for m in reading.party if m != ours)
+        return "YES" if better and own < 3 else "NO"
+    if asked == "who gets the item":
+        member = ours or patient(reading, reading.last_done.removeprefix("Use the item "))
+        return (member and reading.label_for(member)) or _BACK
+    if asked == "who learns the move":
+        able = (
+            reading.label_for(member) for member in sorted(reading.party, key=lambda m: -m.level)
+        )
+        return reading.advised() or next(filter(None, able), _BACK)
+    if asked == "how many":
+        return reading.advised() or next(
+            (o for o in reversed(reading.options) if o != _BACK), _BACK
+        )
+    if "YES" in reading.options:
+        said = f"{reading.state['recent'][-1].get('text', '')[-120:]} {reading.state['screen']}".lower()
+        return (
+            "NO"
+            if any(topic.lower() in said for topic in reading.advice.get("say no to", []))
+            else "YES"
+        )
+    return reading.advised() or reading.offered("Let it evolve", _BACK, "Press A")
+
+
+def _forget(reading: Reading, name: str) -> str | None:
+    new = read_move(reading.state["new move"])
+    known = {label.removeprefix("Forget ") for label in reading.options}
+    pupils = (m for m in reading.party if m.name == name)
+    pupil = max(pupils, key=lambda m: sum(move.name in known for move in m.moves), default=None)
+    if not (new and pupil):
+        return None
+    outcomes = {
+        f"Forget {old.name}": [new, *(move for move in pupil.moves if move is not old)]
+        for old in pupil.moves
+        if f"Forget {old.name}" in reading.options
+    }
+    if not outcomes or f"Teach {new.name}" not in reading.advice.get("do", []):
+        outcomes[f"Do not learn {new.name}"] = list(pupil.moves)
+    return max(outcomes, key=lambda label: _worth(pupil, outcomes[label]))
+
+
+def _worth(member: Member, moves: Sequence[Move]) -> float:
+    """The best damage against each type, and a little for PP to fall back on."""
+    reach = sum(max(member.force(m) * effect(m.type, (t,)) for m in moves) for t in all_types())
+    return reach + sum(member.force(move) * min(move.most_pp, 20) / 20 for move in moves)

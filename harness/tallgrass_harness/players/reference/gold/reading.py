@@ -1,0 +1,144 @@
+"""From a request's text to what the rules work with."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from tallgrass_harness.players.gold_text import Options
+from tallgrass_harness.players.reference.gold.knowledge import SPECIAL, WORTH, types_of
+
+_MOVE = re.compile(r"(.+) \(([^,]+), (?:power (\d+))?[^()]*?(?:hits (\d+)%, )?(\d+)/(\d+) PP\)")
+_CONDITION = re.compile(r"([^,]+), level (\d+), ([^,]+), (?:HP (\d+)/(\d+)|fainted)(?:, (\w+))?")
+_STATS = re.compile(r"attack (\d+), special attack (\d+)")
+_OPPONENT = re.compile(r"([^,]+)(?:, level (\d+), (?:HP bar at (\d+)%)?)?")
+
+
+@dataclass(frozen=True)
+class Move:
+    name: str
+    type: str
+    # With its accuracy and its drawbacks taken into account.
+    power: float
+    pp: int
+    most_pp: int
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    level: int
+    types: tuple[str, ...]
+    hp: int
+    max_hp: int
+    status: str | None
+    attack: int = 1
+    special_attack: int = 1
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def health(self) -> float:
+        return self.hp / self.max_hp if self.hp else 0
+
+    @property
+    def stamina(self) -> float:
+        """The share that is left of its attacks' PP, the strong ones counting most."""
+        most = sum(self.force(move) ** 2 * move.most_pp for move in self.moves)
+        return sum(self.force(move) ** 2 * move.pp for move in self.moves) / most if most else 1
+
+    def force(self, move: Move) -> float:
+        stat = self.special_attack if move.type in SPECIAL else self.attack
+        return move.power * stat * (1.5 if move.type in self.types else 1)
+
+
+@dataclass(frozen=True)
+class Foe:
+    name: str
+    level: int
+    health: float
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        return types_of(self.name)
+
+
+def read_move(text: str) -> Move | None:
+    if not (found := _MOVE.fullmatch(text)):
+        return None
+    name, kind, power, accuracy, pp, most = found.groups()
+    worth = int(power or 0) * int(accuracy or 100) / 100 * WORTH.get(name, 1)
+    return Move(name, kind, worth, int(pp), int(most))
+
+
+def _member(text: str) -> Member | None:
+    """None for an egg."""
+    if not (found := _CONDITION.match(text)):
+        return None
+    name, level, types, hp, most, status = found.groups()
+    member = Member(name, int(level), tuple(types.split("/")), int(hp or 0), int(most or 0), status)
+    if stats := _STATS.search(text):
+        moves = tuple(filter(None, map(read_move, text.split("; ")[2:])))
+        return replace(member, attack=int(stats[1]), special_attack=int(stats[2]), moves=moves)
+    return member
+
+
+@dataclass(frozen=True)
+class Reading:
+    state: dict[str, Any]
+    options: Options
+    seed: int
+
+    @property
+    def advice(self) -> dict[str, Any]:
+        return dict(self.state.get("walkthrough", {}))
+
+    @cached_property
+    def party(self) -> list[Member]:
+        return list(filter(None, map(_member, self.state.get("party", []))))
+
+    @cached_property
+    def fighters(self) -> list[Member]:
+        """The strongest, and those that are near it or are being trained. The rest carry moves."""
+        ranked = sorted(self.party, key=lambda member: -member.level)
+        return [m for m in ranked if m.level >= 0.65 * ranked[0].level or m in self.trainees]
+
+    @cached_property
+    def trainees(self) -> list[Member]:
+        names = [line.partition(" is ")[0] for line in self.state.get("training", [])]
+        strongest = {m.name: m for m in sorted(self.party, key=lambda member: member.level)}
+        return [strongest[name] for name in names if name in strongest]
+
+    @cached_property
+    def ours(self) -> Member | None:
+        """The one that is out."""
+        shown = _member(self.state.get("yours", ""))
+        same = (m for m in self.party if shown and (m.name, m.level) == (shown.name, shown.level))
+        return next(same, shown)
+
+    @cached_property
+    def foe(self) -> Foe | None:
+        if not (found := _OPPONENT.match(self.state.get("opponent", ""))):
+            return None
+        level = found[2] or max(member.level for member in self.party) * 0.9
+        return Foe(found[1], int(level), int(found[3] or 100) / 100)
+
+    @property
+    def last_done(self) -> str:
+        return str(self.state["recent"][-1]["did"]) if self.state.get("recent") else ""
+
+    def offered(self, *labels: str) -> str | None:
+        return next((label for label in labels if label in self.options), None)
+
+    def label_for(self, member: Member, form: str = "{}") -> str | None:
+        """The option that names it, whatever number it has among namesakes."""
+        named = [o for o in self.options if o.partition(" #")[0] == form.format(member.name)]
+        return min(
+            named, key=lambda o: f"level {member.level}," not in self.options[o], default=None
+        )
+
+    def advised(self) -> str | None:
+        """The first of the walkthrough's options that is offered. The seed settles an "or"."""
+        for entry in self.advice.get("do", []):
+            if choices := [label for label in entry.split(" or ") if label in self.options]:
+                return str(choices[self.seed % len(choices)])
+        return None

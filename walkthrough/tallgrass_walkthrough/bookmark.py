@@ -1,0 +1,79 @@
+"""Which step a player is on. Pages turn only on facts."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from tallgrass_walkthrough.pages import BADGES, Chapter, Done, Step, Walkthrough
+
+# After a lost battle, the team should be this far above the level that it lost with.
+_LEVELS_AFTER_A_LOSS = 3
+_HIGHEST_LEVEL = 100
+
+
+@dataclass(frozen=True)
+class Facts:
+    place: str
+    entered: Collection[str]
+    badge_bits: int
+    money: int
+    items: Mapping[str, int]
+    # Each Pokémon's name and moves.
+    party: Sequence[tuple[str, Collection[str]]]
+    flag: Callable[[int], bool]
+
+
+def find_step(
+    walkthrough: Walkthrough, facts: Facts, passed: list[str]
+) -> tuple[Chapter, Step] | None:
+    """The first that is not done, or None at the end. Steps that stay done are added to `passed`.
+
+    A chapter is over when its last step is done, whatever else was left out.
+    """
+
+    def is_done(step: Step) -> bool:
+        if step.id in passed:
+            return True
+        done = _holds(step.done, facts, walkthrough.events)
+        if done and not step.again:
+            passed.append(step.id)
+        return done
+
+    for chapter in walkthrough.chapters:
+        if not is_done(chapter.steps[-1]):
+            return chapter, next(step for step in chapter.steps if not is_done(step))
+    return None
+
+
+def wanted_level(step: Step, levels_at_loss: Sequence[int]) -> int:
+    """For each of the step's team. `levels_at_loss` are the party's in the chapter's last loss."""
+    lost_with = sorted(levels_at_loss, reverse=True)[: step.team]
+    after_loss = lost_with[-1] + _LEVELS_AFTER_A_LOSS if lost_with else 0
+    return min(_HIGHEST_LEVEL, max(step.level, after_loss))
+
+
+def name_and_count(item: str) -> tuple[str, int]:
+    """
+    >>> name_and_count("POTION x5"), name_and_count("X ATTACK")
+    (('POTION', 5), ('X ATTACK', 1))
+    """
+    counted = re.fullmatch(r"(.+) x([0-9]+)", item)
+    return (counted[1], int(counted[2])) if counted else (item, 1)
+
+
+def _holds(done: Done, facts: Facts, events: Mapping[str, int]) -> bool:
+    names = {name for name, _ in facts.party}
+    pupils = [moves for name, moves in facts.party if not done.pupil or name in done.pupil]
+    return (
+        any(facts.flag(events[event]) for event in done.event)
+        or (bool(done.every_event) and all(facts.flag(events[e]) for e in done.every_event))
+        or any(facts.badge_bits >> BADGES.index(badge) & 1 for badge in done.badge)
+        or any(facts.items.get(name, 0) >= count for name, count in map(name_and_count, done.item))
+        or any(place in facts.entered for place in done.entered)
+        or facts.place in done.at
+        or not names.isdisjoint(done.party_has)
+        or (bool(done.party_lacks) and names.isdisjoint(done.party_lacks))
+        or any(move in moves for move in done.knows for moves in pupils)
+        or (bool(done.pupil) and not pupils)
+        or facts.money < done.money_under
+    )
