@@ -89,6 +89,8 @@ def _how(line: Line) -> str:
     cast = [ballot["probabilities"] for ballot in ballots(line["answers"])]
     if not cast:
         return f"by the rule {line['rule']}, after {line['latency_ms']:,.0f} ms"
+    if line["rule"]:
+        return f"in place of the first choice, by the rule {line['rule']}"
     share = statistics.fmean(ballot[line["taken"]] for ballot in cast)
     parts = [f"{share:.0%} of {len(cast[0])} options"]
     if "votes" in line:
@@ -121,6 +123,9 @@ def _print_summary(run: StoredRun, summary: dict[str, Any]) -> None:
     )
     results.print(f"\n{printable(headline)}", style="bold")
     rows = {"reached": summary["status"]}
+    if "party" in summary:
+        rows |= {"badges": str(summary["badges"]), "party": ", ".join(summary["party"]) or "none"}
+        rows |= {"step": summary["step"]} if summary["step"] else {}
     if "score" in summary:
         rows["score"] = f"{summary['score']} (their fainted Pokémon, plus yours that stand)"
     if summary["prompt_tokens"]:

@@ -103,7 +103,7 @@ class Game(Protocol[Action]):
         """Carry out one of that decision's options. The same options give the same game."""
 
     def skip_ahead(self, stored: StoredRun) -> int:
-        """Before anything else: go to a decision of this stored run, if that saves time. Gives it."""
+        """Before all else: go to a decision of this stored run, to save time. Gives its number."""
 
     def status(self) -> str:
         """A few words for a progress line."""

@@ -35,7 +35,11 @@ def play(game, count, looks=1):
         if isinstance(decision, Outcome):
             break
         effect = game.act(source.choice(decision.options))
-        trace.append(json.dumps([request_to_json(decision.request()), vars(effect)]))
+        trace.append(
+            json.dumps(
+                [request_to_json(decision.request()), vars(effect) | {"files": list(effect.files)}]
+            )
+        )
     return trace
 
 

@@ -7,23 +7,14 @@ import pytest
 
 from tallgrass_harness.run_folder import RunFolder
 from tests.support.battles import play_showdown
-from tests.support.gold import ROM, needs_cartridge
 from tests.support.processes import COMMAND, ENVIRONMENT, assert_refused, tallgrass, wait_until
-from tests.support.runs import lasting, read_json, read_lines
-
-TIMES = {"run_id", "latency_ms", "wall_seconds", "resumes"}
+from tests.support.runs import lasting, read_json, same_game
 
 
 def resume(*arguments):
     result = tallgrass("resume", "--json", *arguments)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["runs"]
-
-
-def same_game(one, other):
-    summaries = [read_json(folder / "summary.json") for folder in (one, other)]
-    first, second = ({k: v for k, v in summary.items() if k not in TIMES} for summary in summaries)
-    return first == second and lasting(one) == lasting(other)
 
 
 def contents(folder):
@@ -135,23 +126,3 @@ def test_what_is_no_run_is_named(tmp_path):
     (tmp_path / "file").touch()
     for name, phrase in ((".", "holds no run"), ("file", "is a file"), ("gone", "does not exist")):
         assert_refused(tallgrass("resume", tmp_path / name), phrase)
-
-
-@needs_cartridge
-def test_gold_killed_three_times_ends_as_one_left_alone(tmp_path):
-    command = ["play", "gold", "--rom", ROM, "--scorer=random", "--max-decisions=150"]
-    tallgrass(*command, "--out", tmp_path / "alone")
-    command = [COMMAND, *command, f"--out={tmp_path / 'killed'}"]
-    for decisions in (20, 60, 100):
-        with subprocess.Popen(command, env=ENVIRONMENT) as game:
-            log = wait_until(lambda: next(tmp_path.glob("killed/*/decisions.jsonl"), None))
-            wait_until(lambda: log.read_bytes().count(b"\n") >= decisions)  # noqa: B023
-            game.kill()
-        command = [COMMAND, "resume", log.parent, "--rom", ROM]
-    with log.with_name("buttons.jsonl").open("a") as buttons:
-        buttons.write('{"n":9999,"changes":[]}\n{"n":')
-    assert_refused(tallgrass("resume", log.parent), "--rom")
-    resume(log.parent, "--rom", ROM)
-    [alone] = (tmp_path / "alone").iterdir()
-    assert same_game(log.parent, alone)
-    assert read_lines(log.with_name("buttons.jsonl")) == read_lines(alone / "buttons.jsonl")

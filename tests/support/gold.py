@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tallgrass_harness.gold.cartridge.load import load_cartridge
+from tallgrass_harness.players.reference import ReferencePlayer
 
 ROM = os.environ.get("TALLGRASS_ROM")
 needs_cartridge = pytest.mark.skipif(not ROM, reason="set TALLGRASS_ROM to a Gold cartridge")
@@ -15,3 +16,64 @@ needs_cartridge = pytest.mark.skipif(not ROM, reason="set TALLGRASS_ROM to a Gol
 @cache
 def cartridge():
     return load_cartridge(Path(ROM))
+
+
+class Player:
+    """Plays by the options' labels alone."""
+
+    def __init__(self, game):
+        self.game, self.places, self.battles_won = game, set(), 0
+
+    def take(self, *starts):
+        options = self.game.next().options
+        exact = [o for start in starts for o in options if o.label == start]
+        found = exact or [o for start in starts for o in options if o.label.startswith(start)]
+        assert found, f"no {starts} among {[o.label for o in options]}"
+        result = self.game.act(found[0]).result
+        self.places.add(result["place"])
+        return result
+
+    def do(self, *labels, answer="YES"):
+        """Take each overworld option until it works, dealing with what comes up on the way."""
+        for label in labels:
+            for _ in range(30):
+                self.finish(answer)
+                result = self.take(label)
+                self.finish(answer)
+                if not result["failure"]:
+                    break
+            assert not result["failure"]
+        return result
+
+    def finish(self, answer="YES"):
+        """Until the player stands free."""
+        while (decision := self.game.next()).kind != "overworld":
+            if decision.kind == "prompt" and "opponent" not in decision.facts:
+                result = self.take(answer, "Press A", "Let it evolve")
+            else:
+                result = self.follow()
+            self.battles_won += "EXP." in result["text"]
+
+    def follow(self):
+        """One decision, as the reference player makes it."""
+        reply = ReferencePlayer(0).score(self.game.next().request())
+        return self.take(reply.choices["action"].choice)
+
+    def follow_until(self, label):
+        for _ in range(1000):
+            if any(offered.startswith(label) for offered in self.options):
+                return
+            self.follow()
+        raise AssertionError(f"{label} was never offered")
+
+    @property
+    def facts(self):
+        return self.game.next().facts
+
+    @property
+    def options(self):
+        return {option.label: option.description for option in self.game.next().options}
+
+    @property
+    def party(self):
+        return [member.partition(",")[0] for member in self.facts["party"]]

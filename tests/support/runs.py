@@ -11,6 +11,8 @@ from tallgrass_harness.jobs import new_jobs
 from tallgrass_harness.loop import Settings
 from tallgrass_harness.players.random import RandomPlayer
 
+TIMES = {"run_id", "latency_ms", "wall_seconds", "resumes"}
+
 
 class Climb:
     """Climb to a height, with a slip now and then."""
@@ -65,6 +67,12 @@ def play(out, game=None, scorer=None, report=lambda line, where: None, stop=None
 def lasting(folder):
     """A run's decisions, less what differs each time."""
     return [line | {"latency_ms": 0} for line in read_lines(folder / "decisions.jsonl")]
+
+
+def same_game(one, other):
+    summaries = [read_json(folder / "summary.json") for folder in (one, other)]
+    first, second = ({k: v for k, v in summary.items() if k not in TIMES} for summary in summaries)
+    return first == second and lasting(one) == lasting(other)
 
 
 def read_json(file):

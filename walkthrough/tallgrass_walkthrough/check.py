@@ -22,7 +22,7 @@ class Names:
 
 
 def check(walkthrough: Walkthrough, names: Names) -> None:
-    problems = []
+    problems: list[str] = []
     for chapter in walkthrough.chapters:
         problems += _unknown(chapter.source, "place", [chapter.train], names.places)
         for step in chapter.steps:

@@ -26,7 +26,7 @@ BUILT_IN = Path(__file__).parent / "english"
 EVENTS = "events.toml"
 _STEP = re.compile(r"\s*\[\[\s*step\s*]]")
 _FLAGS = 2048
-_KINDS: dict[object, str] = {str: "text", int: "a whole number", bool: "true or false"}
+_KINDS: dict[object, str] = {str: "text", int: "a whole number above 0", bool: "true or false"}
 
 
 def load(folder: Path = BUILT_IN) -> Walkthrough:
@@ -118,7 +118,7 @@ def _value(kind: object, key: str, value: Any, source: Source) -> Any:
         words = value if isinstance(value, list) else [value]
         if all(isinstance(word, str) for word in words):
             return tuple(word.strip() for word in words)
-    elif type(value) is kind and not (isinstance(value, int) and value < 0):
+    elif type(value) is kind and not (kind is int and value < 1):
         return value.strip() if isinstance(value, str) else value
     wanted = 'a table, such as { item = "HM01" }' if kind is Done else "text, or a list of it"
     raise WalkthroughError(f"{source.of(key)}: {key} takes {_KINDS.get(kind, wanted)}")

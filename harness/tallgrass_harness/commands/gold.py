@@ -55,7 +55,7 @@ def gold(
 
     folder = walkthrough and walkthrough.expanduser().absolute()
     setup, cartridge = (
-        GoldSettings(until, rules, stuck_after, folder and str(folder)),
+        GoldSettings(until, rules, stuck_after, str(folder) if folder else None),
         load_cartridge(rom),
     )
     # A wrong walkthrough shows before a model is loaded.

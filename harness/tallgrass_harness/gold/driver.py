@@ -10,7 +10,7 @@ from tallgrass_harness.gold.machine.waits import MENUS, Wait
 from tallgrass_harness.gold.observation import Field, Observation, Purpose
 from tallgrass_harness.gold.readers import belongings
 from tallgrass_harness.gold.readers.field import read_badges, read_field, read_flags, read_place
-from tallgrass_harness.gold.readers.screen import read_menu, read_screen
+from tallgrass_harness.gold.readers.screen import read_cursors, read_menu, read_screen
 from tallgrass_harness.gold.readers.team import read_battle, read_box, read_party
 from tallgrass_harness.gold.world.atlas import atlas_of
 
@@ -45,6 +45,7 @@ class Driver(Controls):
             cards=belongings.read_cards(self),
             time=belongings.read_time(self),
             flags=read_flags(self),
+            cursors=read_cursors(self),
         )
         if self.wait is Wait.STEP:
             field = read_field(self, self.atlas, party)

@@ -67,7 +67,9 @@ class Gold:
         kind = (self._decision or self._decide(before)).kind
         failure = self._carry_out(option.action)
         event = Event(
-            did=option.label, failed=failure and str(failure), text=driver.transcript.take()
+            did=option.label,
+            failed=str(failure) if failure else None,
+            text=driver.transcript.take(),
         )
         history.add(event)
         if kind == overworld.KIND and not isinstance(failure, Interrupted):
@@ -122,7 +124,8 @@ class Gold:
             "step": scene.page and scene.page.step.goal,
             "party": [f"{pokemon.name} {pokemon.level}" for pokemon in scene.seen.party],
             "battles_lost": len(self._history.losses),
-            "screen": list(scene.seen.screen),
+            "screen": list(scene.seen.screen)
+            or [event["text"] for event in self._history.recent[-1:]],
             "rules": dict(self._rule_counts),
             "ram_hash": self._driver.emulator.ram_hash(),
         }
@@ -160,12 +163,9 @@ class Gold:
     def _decide(self, scene: Scene) -> Decision[Action]:
         seen, history = scene.seen, self._history
         if seen.field is None:
-            in_turn = seen.battle and seen.wait is Wait.BATTLE
-            return (
-                battle.decide(scene, seen.battle)
-                if seen.battle and in_turn
-                else prompt.decide(scene)
-            )
+            if seen.battle and seen.wait is Wait.BATTLE:
+                return battle.decide(scene, seen.battle)
+            return prompt.decide(scene)
         if history.asks_if_done:
             return pauses.is_step_done(scene)
         if history.asks_who_leads and pauses.is_lopsided(seen):

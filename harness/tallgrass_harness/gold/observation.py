@@ -40,6 +40,11 @@ class Pokemon:
     def is_egg(self) -> bool:
         return not self.max_hp
 
+    @property
+    def field_moves(self) -> list[int]:
+        """By number. They stand first in its menu."""
+        return [move.data.number for move in self.moves if move.data.number in set(FieldMove)]
+
 
 @dataclass(frozen=True)
 class Opponent:
@@ -88,6 +93,30 @@ class Battle:
 class Cursor:
     row: int
     column: int
+
+
+class MenuPage(Enum):
+    """Of the start menu."""
+
+    POKEDEX = auto()
+    PARTY = auto()
+    BAG = auto()
+    POKEGEAR = auto()
+    CARD = auto()
+    SAVE = auto()
+    OPTIONS = auto()
+
+
+@dataclass(frozen=True)
+class Cursors:
+    """Where each menu that is closed would open."""
+
+    pages: tuple[MenuPage, ...] = tuple(MenuPage)
+    start: int = 0
+    party: int = 0
+    move: int = 0
+    pocket: Pocket = Pocket.ITEMS
+    in_pockets: tuple[int, ...] = (0,) * len(Pocket)
 
 
 @dataclass(frozen=True)
@@ -181,6 +210,7 @@ class Observation:
     # The species and levels in the PC's open box.
     box: tuple[Pokemon, ...] = ()
     flags: bytes = b""
+    cursors: Cursors = Cursors()
     # Each of these is there only when the game shows it.
     screen: tuple[str, ...] = ()
     field: Field | None = None

@@ -8,7 +8,7 @@ from tallgrass._content import quote
 
 CHAMPION = "champion"
 STUCK_AFTER = 3000
-_MOST_BADGES = 16
+_MOST_BADGES = 8
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from tallgrass_harness.gold.machine import controls as controls_module
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.controls import Controls, Stuck
 from tallgrass_harness.gold.machine.emulator import Emulator
+from tallgrass_harness.gold.machine.topics import HOOKED
 from tallgrass_harness.gold.machine.waits import CALLS, LOOPS, Wait
 
 PRESSES = Symbol(0, 0xC000)
@@ -36,7 +37,7 @@ def assemble():
     for caller, callee in CALLS:
         routines.setdefault(callee, "c9")
         routines.setdefault(caller, f"cd <{callee}> c9")
-    routines |= {name: "c9" for name in LOOPS if name not in routines}
+    routines |= {name: "c9" for name in (*LOOPS, *HOOKED) if name not in routines}
     symbols = {name: Symbol(0, 0x200 + 0x80 * i) for i, name in enumerate(routines)}
     rom = bytearray(0x8000)
     for name, code in routines.items():
@@ -99,4 +100,4 @@ def test_the_emulator_prints_and_writes_nothing(tmp_path, monkeypatch, capfd):
 
 
 def test_every_hook_has_an_address_in_the_english_cartridge():
-    assert {*LOOPS, *(name for call in CALLS for name in call)} <= set(english().symbols)
+    assert {*LOOPS, *HOOKED, *(name for call in CALLS for name in call)} <= set(english().symbols)

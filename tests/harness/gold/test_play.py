@@ -13,48 +13,15 @@ from tallgrass_harness.gold.cartridge.tables import MoveData, Tables
 from tallgrass_harness.gold.game import Gold
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.emulator import Emulator
+from tallgrass_harness.gold.settings import GoldSettings
 from tallgrass_harness.gold.world.maps import read_maps
 from tallgrass_harness.gold.world.names import name_maps
-from tests.support.gold import ROM, cartridge, needs_cartridge
+from tallgrass_harness.players.reference import ReferencePlayer
+from tests.support.gold import ROM, Player, cartridge, needs_cartridge
 from tests.support.processes import COMMAND, ENVIRONMENT, running, tallgrass, wait_until
 from tests.support.runs import read_json, read_lines
 
 pytestmark = needs_cartridge
-
-
-class Player:
-    """Plays by the options' labels alone."""
-
-    def __init__(self, game):
-        self.game, self.places, self.battles_won = game, set(), 0
-
-    def take(self, *starts):
-        options = self.game.next().options
-        exact = [o for start in starts for o in options if o.label == start]
-        found = exact or [o for start in starts for o in options if o.label.startswith(start)]
-        assert found, f"no {starts} among {[o.label for o in options]}"
-        result = self.game.act(found[0]).result
-        self.places.add(result["place"])
-        return result
-
-    def do(self, *labels, answer="YES"):
-        """Take each overworld option until it works, dealing with what comes up on the way."""
-        for label in labels:
-            for _ in range(30):
-                result = self.take(label)
-                self.finish(answer)
-                if not result["failure"]:
-                    break
-            assert not result["failure"]
-
-    def finish(self, answer="YES"):
-        while (decision := self.game.next()).kind != "overworld":
-            result = self.take("Use" if decision.kind == "battle" else answer, "Press A")
-            self.battles_won += "EXP." in result["text"]
-
-    @property
-    def facts(self):
-        return self.game.next().facts
 
 
 @pytest.fixture
@@ -80,7 +47,10 @@ def test_the_tables_hold_the_whole_world():
     assert sum(len(map_.connections) for map_ in maps.values()) == 142
     assert sum(len(map_.signs) for map_ in maps.values()) == 761
     assert (tables.species(250), tables.species_types(250)) == ("HO-OH", ("FIRE", "FLYING"))
-    assert (tables.move(57), tables.item(5)) == (MoveData("SURF", "WATER", 95), "POKé BALL")
+    assert (tables.moves[57], tables.items[5].name) == (
+        MoveData("SURF", "WATER", 95, 100, 15, 57),
+        "POKé BALL",
+    )
 
 
 def test_the_intro_ends_in_the_bedroom_and_is_logged_as_a_rule():
@@ -101,39 +71,54 @@ def test_labels_alone_get_a_starter_enter_eight_maps_and_win_a_battle(player):
     assert [milestone["name"] for milestone in player.game.progress()["milestones"]] == ["starter"]
 
 
-def test_the_first_errand_a_shop_a_catch_and_a_switch(player):
-    player.do("Go west to CHERRYGROVE CITY", "Go north to ROUTE 30", "Go to ROUTE 30 room")
-    player.do("Go to ROUTE 30", "Go south to CHERRYGROVE CITY", "Go east to ROUTE 29")
-    player.do("Go east to NEW BARK TOWN", "Go to NEW BARK TOWN lab", "Talk to Prof. Elm")
-    player.do("Go to NEW BARK TOWN", "Go west to ROUTE 29", "Go west to CHERRYGROVE CITY")
-    player.do("Go to CHERRYGROVE CITY Pokémon Center", "Talk to the nurse")
-    player.do("Go to CHERRYGROVE CITY", "Go to CHERRYGROVE CITY mart")
-    money = player.facts["money"]
-    for label in ("Talk to the clerk", "BUY", "POKé BALL", "Press UP", "Press A", "YES"):
-        player.take(label)
-    player.finish("Go back")
-    assert (player.facts["money"], "POKé BALL x7" in player.facts["bag"]) == (money - 400, True)
-    player.do("Go to CHERRYGROVE CITY", "Go east to ROUTE 29")
-    while len(player.facts["party"]) < 2:
-        player.take("Throw POKé BALL", "NO", "Walk in the tall grass")
-    player.finish("NO")
-    while player.game.next().kind != "battle":
-        player.take("Walk in the tall grass")
-    caught = player.facts["party"][1].partition(",")[0]
-    assert player.take(f"Switch to {caught}")["failure"] is None
-    assert player.facts["yours"].startswith(caught)
+def test_the_seed_sets_the_clock_and_the_references_starter():
+    found = set()
+    for seed in range(3):
+        with closing(Gold(cartridge(), seed)) as game:
+            while not (decision := game.next()).facts["party"]:
+                choice = ReferencePlayer(seed).score(decision.request()).choices["action"].choice
+                game.act(decision.option(choice))
+            found.add((decision.facts["time"], Player(game).party[0]))
+    assert found == {
+        ("Sunday 10:00", "CYNDAQUIL"),
+        ("Sunday 17:00", "TOTODILE"),
+        ("Sunday 0:00", "CHIKORITA"),
+    }
+
+
+def test_a_run_that_stays_on_one_step_ends_as_stuck_with_the_step_and_a_save(tmp_path):
+    flags = ["--rom", ROM, "--scorer=random", "--stuck-after=5", "--out", tmp_path, "--json"]
+    result = tallgrass("play", "gold", *flags)
+    [run] = json.loads(result.stdout)["runs"]
+    assert (result.returncode, run["outcome"], run["decisions"]) == (1, "stuck", 6)
+    assert run["reason"].endswith(run["step"])
+    assert (tmp_path / run["run_id"] / "saves/last.state").exists()
+
+
+def test_a_walkthrough_of_ones_own_can_leave_it_to_the_scorer_whether_a_step_is_done(tmp_path):
+    steps = ['do = "Wait a moment"\ndone.ask = true', 'done.badge = "ZEPHYR"']
+    text = "".join(f'[[step]]\ngoal = "Goal {n}"\n{step}\n' for n, step in enumerate(steps))
+    (tmp_path / "1.toml").write_text(f'format_version = 1\ntitle = "Mine"\n{text}')
+    with closing(Gold(cartridge(), 0, GoldSettings(walkthrough=str(tmp_path)))) as game:
+        player, goals = Player(game), []
+        for label in ("Wait a moment", "Not yet", "Wait a moment", "It is done"):
+            player.take(label)
+            goals.append(player.facts["walkthrough"]["goal"])
+    assert goals == ["Goal 0"] * 3 + ["Goal 1"]
 
 
 @pytest.mark.timeout(1500)
-def test_random_plays_2000_decisions_on_five_seeds(tmp_path):
-    arguments = ["--scorer=random", "--max-decisions=2000", "--games=5", "--jobs=2"]
-    runs = play(tmp_path, *arguments)
-    assert [(run["outcome"], run["decisions"]) for run in runs] == [("limit", 2000)] * 5
-    assert len({run["ram_hash"] for run in runs}) == 5
+@pytest.mark.parametrize("name", ["random", "markers"])
+def test_the_controls_play_on_with_no_crash_or_hang(tmp_path, name, full_size):
+    decisions, games = (2000, 5) if full_size else (400, 2)
+    flags = [f"--scorer={name}", f"--max-decisions={decisions}", f"--games={games}", "--jobs=2"]
+    runs = play(tmp_path, *flags)
+    assert [(run["outcome"], run["decisions"]) for run in runs] == [("limit", decisions)] * games
+    assert len({run["ram_hash"] for run in runs}) == games
 
 
 def test_a_seed_gives_the_same_game_and_its_buttons_rebuild_it(tmp_path):
-    runs = [play(tmp_path, "--scorer=random", "--max-decisions=300")[0] for _ in range(2)]
+    runs = [play(tmp_path, "--scorer=markers", "--max-decisions=200")[0] for _ in range(2)]
     first, second = (read_lines(tmp_path / run["run_id"] / "decisions.jsonl") for run in runs)
     assert "battle" in runs[0]["decisions_by_kind"]
     assert [line | {"latency_ms": 0} for line in first] == [x | {"latency_ms": 0} for x in second]

@@ -5,15 +5,18 @@ import pytest
 from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.situations import overworld
+from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Tile
 from tallgrass_harness.gold.world.maps import Sign, SignKind
+from tallgrass_harness.gold.world.sites import find_sites
 from tallgrass_harness.gold.world.terrain import Collision, Terrain
-from tests.support.scenes import HERE, NAMES, THERE, field_of, observation, options_of
+from tests.support.scenes import NAMES, field_of, scene_of
 
 
 def offered(drawing, history=None, **details):
-    field = field_of(drawing, **details)
-    return options_of(overworld.decide(observation(Wait.STEP), field, history or History(), NAMES))
+    field, scene = field_of(drawing, **details), scene_of(Wait.STEP, history=history)
+    options = overworld.site_options(scene, field, find_sites(field, NAMES), NAMES)
+    return {option.label: option.description for option in options}
 
 
 def buttons(drawing, **details):
@@ -85,24 +88,62 @@ def test_furniture_and_grass_are_one_option_each():
     }
 
 
+@pytest.mark.parametrize(
+    ("drawing", "move", "expected"),
+    [
+        ("@T.L", FieldMove.CUT, "→ A →2"),
+        ("@ss.L", FieldMove.SURF, "→ A →3"),
+        ("@r.L", FieldMove.ROCK_SMASH, "→ A →2"),
+    ],
+)
+def test_a_field_move_opens_a_way_and_the_option_says_so(drawing, move, expected):
+    assert "Go to THERE" not in offered(drawing)
+    found = offered(drawing, moves=[move])
+    assert found["Go to THERE"].endswith(f"uses {move}; {expected}")
+    assert any(label.startswith(f"Use {move}") for label in found)
+
+
+def test_whirlpools_waterfalls_and_currents():
+    def way(drawing, *moves):
+        return buttons(drawing, moves=[FieldMove.SURF, *moves]).get("Go to THERE")
+
+    assert (way("@sOsL"), way("@sOsL", FieldMove.WHIRLPOOL)) == (None, "→ A → A →2")
+    assert (way("L s F F s @"), way("L s F F s @", FieldMove.WATERFALL)) == (None, "↑ A ↑ A ↑")
+    assert way("@ s F F s L") == "↓ A ↓2"
+    assert (way("@s>>sL"), way("Ls>>s@")) == ("→ A →2", None)
+
+
+def test_dry_land_is_preferred_to_a_field_move_that_saves_little():
+    assert buttons("@sL ...", moves=[FieldMove.SURF])["Go to THERE"] == "↓ →2 ↑"
+
+
+def test_a_boulder_can_be_pushed_a_step_or_all_the_way_into_a_hole():
+    drawing = "@b.. .... ##H."
+    assert not [label for label in offered(drawing) if label.startswith("Push")]
+    pushes = {k: v for k, v in buttons(drawing, moves=[FieldMove.STRENGTH]).items() if "Push" in k}
+    assert list(pushes) == ["Push the boulder at (1, 0) west", "Push the boulder at (1, 0) east"]
+    pushes = buttons(f".... {drawing}", moves=[FieldMove.STRENGTH])
+    assert "Push the boulder into the hole at (2, 3)" in pushes
+
+
 def test_an_option_recalls_what_came_of_it():
+    def after(failure):
+        history.add_deed("HERE", Event(did="Go to THERE", failed=failure, text=""), can_loop=True)
+        return offered("@L", history)["Go to THERE"]
+
     history = History()
     assert offered("@L", history)["Go to THERE"] == "at (1, 0); not visited yet; →"
-    history.visited.add(THERE)
-    history.add(Event("Go to THERE", "", None), HERE)
-    history.add(Event("Go to THERE", "", "the way was blocked"), HERE)
-    expected = "at (1, 0); done once; last time: the way was blocked; →"
-    assert offered("@L", history) == {"Go to THERE": expected, "Wait a moment": None}
-    history.add(Event("Go to THERE", "", "the way was blocked"), HERE)
-    assert "done once; last 2 tries: the way was blocked" in offered("@L", history)["Go to THERE"]
-    history.add(Event("Go to THERE", "", None), HERE)
-    assert offered("@L", history)["Go to THERE"] == "at (1, 0); done 2 times; →"
+    history.visited.append("THERE")
+    assert after(None) == "at (1, 0); done once; →"
+    assert after("it was shut") == "at (1, 0); done once; last time: it was shut; →"
+    assert "done once; last 2 tries: it was shut" in after("it was shut")
+    assert after(None) == "at (1, 0); done 2 times; →"
 
 
 def test_blocks_become_tiles_inside_a_border():
     blocks = bytearray(7 * 7)
     blocks[3 * 7 + 3], blocks[3 * 7 + 4] = 1, 2
-    terrain = Terrain.from_blocks(bytes(blocks), 1, 1, bytes(range(12)), land=())
+    terrain = Terrain.from_blocks(bytes(blocks), 1, 1, bytes(range(12)), permissions=b"")
     row_by_row = [terrain.at(Tile(x, y)) for y in (0, 1) for x in (-1, 0, 1, 2)]
     assert row_by_row == [Collision.VOID, 4, 5, 8, Collision.VOID, 6, 7, 10]
     assert (terrain.holds(Tile(1, 1)), terrain.holds(Tile(2, 0))) == (True, False)

@@ -2,32 +2,37 @@
 
 from dataclasses import replace
 
-from tallgrass_harness.gold.history import Event, History
+from tallgrass_harness.gold.cartridge.tables import ItemData, ItemUse, MoveData
+from tallgrass_harness.gold.history import Event, History, Loss
+from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import (
     Battle,
     Cursor,
+    Cursors,
     Entry,
     Item,
+    Machine,
     Menu,
     Opponent,
     Pocket,
     Pokemon,
+    Purpose,
 )
-from tallgrass_harness.gold.situations import battle, facts, prompt
-from tests.support.scenes import NAMES, observation, options_of, pokemon
+from tallgrass_harness.gold.situations import battle, errands, facts, pauses, prompt
+from tests.support.scenes import field_of, options_of, page_of, pokemon, scene_of
 
 PARTY = (pokemon(), pokemon("MOSS", hp=0), pokemon("REED"), pokemon("REED"), Pokemon("EGG"))
-WILD = Battle(True, PARTY[0], 0, Opponent("BURR", 17, 50, "asleep"))
+WILD = Battle(True, PARTY[0], 0, Opponent("BURR", 17, 50, "asleep"), can_run=True)
 BAG = {
-    Pocket.ITEMS: (Item("MAP", 1, False), Item("TONIC", 2, True)),
-    Pocket.BALLS: (Item("NET", 5, True),),
+    Pocket.ITEMS: (Item(ItemData("MAP")), Item(ItemData("TONIC", in_battle=ItemUse.ON_POKEMON), 2)),
+    Pocket.BALLS: (Item(ItemData("NET", in_battle=ItemUse.IN_FIELD), 5),),
 }
 
 
-def turn(**changes):
-    seen = observation(Wait.BATTLE, PARTY, BAG)
-    return battle.decide(seen, replace(WILD, **changes), History())
+def turn(scene=None, **changes):
+    fight = replace(WILD, **changes)
+    return battle.decide(scene_of(Wait.BATTLE, PARTY, BAG, battle=fight, **scene or {}), fight)
 
 
 def menu_of(*texts, cursor=0, **details):
@@ -36,7 +41,7 @@ def menu_of(*texts, cursor=0, **details):
 
 
 def asked(wait, **shown):
-    return prompt.decide(observation(wait, PARTY, **shown), History(), NAMES)
+    return prompt.decide(scene_of(wait, PARTY, **shown))
 
 
 def test_a_turn_offers_all_that_can_be_done_in_the_menus_order():
@@ -63,8 +68,11 @@ def test_with_no_usable_move_there_is_only_struggle():
 
 
 def test_nobody_runs_from_a_trainer_or_leaves_while_trapped():
-    assert "Run away" not in options_of(turn(wild=False))
-    assert {label.split()[0] for label in options_of(turn(trapped=True))} == {"Use", "Throw"}
+    assert "Run away" not in options_of(turn(wild=False, can_run=False))
+    assert {label.split()[0] for label in options_of(turn(trapped=True, can_run=False))} == {
+        "Use",
+        "Throw",
+    }
 
 
 def test_a_menus_entries_come_with_their_buttons():
@@ -87,7 +95,7 @@ def test_a_list_scrolls_by_pages_and_the_bag_names_its_pocket():
 
 def test_after_a_faint_only_those_who_can_fight_are_offered_and_there_is_no_way_back():
     fainted = replace(WILD, ours=pokemon(hp=0))
-    decision = asked(Wait.PARTY, battle=fainted, menu=menu_of(*"abcdef", sends_out=True))
+    decision = asked(Wait.PARTY, battle=fainted, menu=menu_of(*"abcdef", purpose=Purpose.SEND_OUT))
     assert list(options_of(decision)) == ["REED #1", "REED #2"]
 
 
@@ -99,10 +107,82 @@ def test_an_unknown_screen_goes_to_the_scorer_with_its_text_and_every_button():
 def test_recent_events_keep_their_failures_and_the_end_of_a_long_speech():
     history = History()
     for number in range(5):
-        history.add(Event(f"act {number}", "word " * 200 + "Ready?", "it failed"), None)
+        history.add(Event(did=f"act {number}", failed="it failed", text="word " * 200 + "Ready?"))
     recent = facts.recent(history)
     assert [(event["did"], event["failed"]) for event in recent] == [
         (f"act {number}", "it failed") for number in (2, 3, 4)
     ]
     assert all(event["text"].endswith("word Ready?") for event in recent)
     assert len(recent[0]["text"]) < 110 < 390 < len(recent[2]["text"]) < 410
+
+
+def test_a_turns_buttons_start_from_where_the_game_left_its_cursors():
+    cursors = Cursors(party=3, move=1, pocket=Pocket.KEY_ITEMS, in_pockets=(0, 0, 0, 0))
+    options = options_of(turn({"cursors": cursors}))
+    pressed = [
+        options[o].rpartition("; ")[2] for o in ("Use POKE", "Switch to REED #1", "Throw NET")
+    ]
+    assert pressed == ["A ↑ A", "→ A ↑ A A", "↓ A →3 A A"]
+
+
+def test_a_move_that_had_no_effect_says_so_against_that_opponent_only():
+    for name, is_marked in (("BURR", True), ("OTHER", False)):
+        options = options_of(turn({"history": History(no_effect={name: ["POKE"]})}))
+        assert ("did not affect" in options["Use POKE"]) is is_marked
+
+
+def test_a_shop_lists_what_can_be_paid_for_and_then_amounts_up_to_the_most():
+    goods = (ItemData("TEA", 100), ItemData("GOLD", 101))
+    decision = asked(Wait.LIST, menu=menu_of("TEA"), goods=goods, topic=Topic.SHOP)
+    assert options_of(decision) == {"Buy TEA": "100 each", "Go back": "B"}
+    amounts = options_of(asked(Wait.AMOUNT, most=12))
+    assert (list(amounts)[-3:], amounts["Take 12"]) == (["Take 10", "Take 12", "Go back"], "→ ↑ A")
+
+
+def test_learning_a_fifth_move_is_one_decision_and_a_hidden_machines_move_cannot_go():
+    cut, new = (
+        MoveData("SNIP", "NORMAL", 50, pp=30, number=15),
+        MoveData("CLIMB", "WATER", 80, pp=15),
+    )
+    pupil = pokemon(moves=[cut, *(known.data for known in pokemon().moves)])
+    decision = asked(Wait.MENU, menu=menu_of("a", "b", "c"), pupil=pupil, move=new)
+    assert list(options_of(decision)) == ["Forget POKE", "Forget STARE", "Do not learn CLIMB"]
+    assert decision.facts["new move"] == "CLIMB (WATER, power 80, 15/15 PP)"
+
+
+def test_only_those_who_can_learn_a_machine_and_do_not_know_it_are_offered():
+    move, able = MoveData("CLIMB", "WATER", 80, pp=15), frozenset([56])
+    party = [pokemon("A"), pokemon("B", machines=able), pokemon("C", machines=able, moves=[move])]
+    shown = {
+        "machines": (Machine(56, "HM07", move),),
+        "menu": menu_of(*"abc", purpose=Purpose.TEACH),
+    }
+    decision = prompt.decide(scene_of(Wait.PARTY, party, move=move, **shown))
+    assert list(options_of(decision)) == ["B", "Go back"]
+
+
+def test_things_can_be_tossed_once_the_bag_is_full():
+    for count, tosses in ((19, 0), (20, 20)):
+        bag = {Pocket.ITEMS: tuple(Item(ItemData(f"THING {n}")) for n in range(count))}
+        seen = scene_of(Wait.STEP, PARTY, bag).seen
+        assert len(list(errands.from_the_bag(seen, field_of("@"), []))) == tosses
+
+
+def test_losses_and_levels_to_go_are_stated_for_the_whole_team():
+    history = History(losses=[Loss(chapter="One", to="BURR", place="THERE", levels=[50, 12])])
+    party = [pokemon(level=50), pokemon("REED", level=12), pokemon("MOSS", level=3)]
+    state = scene_of(Wait.STEP, party, page=page_of(level=24, team=2), history=history).facts()
+    assert state["lost battles"] == ["to BURR in THERE, with levels 50, 12"]
+    assert state["training"] == ["REED is 12 levels behind what this step calls for"]
+
+
+def test_who_leads_is_asked_of_a_lopsided_party():
+    even, uneven = (scene_of(Wait.STEP, [pokemon(level=n), *PARTY[2:]]) for n in (14, 15))
+    assert (pauses.is_lopsided(even.seen), pauses.is_lopsided(uneven.seen)) == (False, True)
+    decision = pauses.who_leads(uneven)
+    assert list(options_of(decision)) == [
+        "Keep FERN first",
+        "Put REED first #1",
+        "Put REED first #2",
+    ]
+    assert decision.facts["levels"][0] == "REED is 10 levels behind FERN"

@@ -46,6 +46,11 @@ class News(Enum):
     EXPERIENCE = auto()
 
 
+_NEWS = {"LostBattle": News.LOST, "GiveExperiencePoints": News.EXPERIENCE}
+_PRINTERS = ("PrintText", "StdBattleTextbox")
+HOOKED = (*ROUTINES, *_NEWS, *_PRINTERS)
+
+
 class TopicHooks:
     def __init__(self, emulator: Emulator, cartridge: Cartridge) -> None:
         self._emulator, self._symbols = emulator, cartridge.profile
@@ -57,10 +62,10 @@ class TopicHooks:
         self._battle_texts = {symbols[name].address: topic for name, topic in BATTLE_TEXTS.items()}
         for name, topic in ROUTINES.items():
             emulator.hook(symbols[name], partial(setattr, self, "asked", topic))
-        emulator.hook(symbols["PrintText"], self._on_text)
-        emulator.hook(symbols["StdBattleTextbox"], self._on_battle_text)
-        emulator.hook(symbols["LostBattle"], partial(self._news.add, News.LOST))
-        emulator.hook(symbols["GiveExperiencePoints"], partial(self._news.add, News.EXPERIENCE))
+        for name, news in _NEWS.items():
+            emulator.hook(symbols[name], partial(self._news.add, news))
+        for name, on_print in zip(_PRINTERS, (self._on_text, self._on_battle_text), strict=True):
+            emulator.hook(symbols[name], on_print)
 
     def take_news(self) -> set[News]:
         news = set(self._news)

@@ -7,7 +7,15 @@ from tallgrass_harness.gold.cartridge.text import decode
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.transcript import WIDTH
 from tallgrass_harness.gold.machine.waits import Wait
-from tallgrass_harness.gold.observation import Cursor, Entry, Menu, Pocket, Purpose
+from tallgrass_harness.gold.observation import (
+    Cursor,
+    Cursors,
+    Entry,
+    Menu,
+    MenuPage,
+    Pocket,
+    Purpose,
+)
 
 _HEIGHT = 18
 # First row and column on the screen, rows, columns, flags, spacing, and the buttons that end it.
@@ -15,6 +23,14 @@ _LAYOUT = struct.Struct("5BxBB")
 _SIDE_BORDER = bytes([0x7C])
 _BUTTON_B, _BUTTON_RIGHT = 0x02, 0x10
 _EXITS_RIGHT = 0x01
+_HAS_POKEDEX, _HAS_POKEGEAR = 0x01, 0x80
+# Each pocket's cursor, how far it is scrolled, and the number of its first row.
+_POCKETS = (
+    ("wItemsPocketCursor", "wItemsPocketScrollPosition", 1),
+    ("wBallsPocketCursor", "wBallsPocketScrollPosition", 1),
+    ("wKeyItemsPocketCursor", "wKeyItemsPocketScrollPosition", 1),
+    ("wTMHMPocketCursor", "wTMHMPocketScrollPosition", 0),
+)
 
 
 def _rows(memory: Controls) -> list[bytes]:
@@ -29,6 +45,26 @@ def read_screen(memory: Controls) -> tuple[str, ...]:
 def read_cursor(memory: Controls) -> Cursor:
     row, column = memory.read("wMenuCursorY", 2)
     return Cursor(row - 1, column - 1)
+
+
+def read_cursors(memory: Controls) -> Cursors:
+    def row(name: str, first: int = 1) -> int:
+        return max(0, memory.byte(name) - first)
+
+    party = memory.byte("wPartyCount")
+    shown = {
+        MenuPage.POKEDEX: memory.byte("wStatusFlags") & _HAS_POKEDEX,
+        MenuPage.PARTY: party,
+        MenuPage.POKEGEAR: memory.byte("wPokegearFlags") & _HAS_POKEGEAR,
+    }
+    return Cursors(
+        tuple(page for page in MenuPage if shown.get(page, True)),
+        start=row("wBattleMenuCursorPosition"),
+        party=row("wPartyMenuCursor") if row("wPartyMenuCursor") < party else 0,
+        move=memory.byte("wCurMoveNum"),
+        pocket=Pocket(memory.byte("wLastPocket") % len(Pocket)),
+        in_pockets=tuple(row(at, first) + memory.byte(scroll) for at, scroll, first in _POCKETS),
+    )
 
 
 def read_menu(memory: Controls) -> Menu:

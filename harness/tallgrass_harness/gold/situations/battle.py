@@ -7,8 +7,9 @@ from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.gold.actions.action import Action
 from tallgrass_harness.gold.actions.battle import BAG, FIGHT, RUN, Switch, UseItem, UseMove
 from tallgrass_harness.gold.actions.menus import Pick
-from tallgrass_harness.gold.observation import Battle, Observation, Pocket
-from tallgrass_harness.gold.situations import facts
+from tallgrass_harness.gold.machine.buttons import spell
+from tallgrass_harness.gold.observation import Battle, Cursor, Observation, Pocket
+from tallgrass_harness.gold.situations import buttons, facts
 from tallgrass_harness.gold.situations.labels import distinct
 from tallgrass_harness.gold.situations.scene import PLAYING, Scene
 
@@ -18,7 +19,7 @@ KIND = "battle"
 def decide(scene: Scene, battle: Battle) -> Decision[Action]:
     options = [*_moves(scene, battle), *_switches(scene.seen, battle), *_items(scene.seen, battle)]
     if battle.can_run:
-        options.append(Option("Run away", None, Pick(RUN)))
+        options.append(_in_menu(scene.seen, "Run away", RUN))
     question = f"{PLAYING} What do you do this turn?"
     return Decision(KIND, battle_facts(scene, battle), question, distinct(options))
 
@@ -47,35 +48,33 @@ def _compare(lead: int) -> str:
 
 
 def _moves(scene: Scene, battle: Battle) -> list[Option[Action]]:
-    useless = scene.history.no_effect.get(battle.opponent.name, [])
-    usable: list[Option[Action]] = [
-        Option(
-            f"Use {move.data.name}",
-            facts.move(move.data, move.pp)
-            + "; did not affect one before" * (move.data.name in useless),
-            UseMove(slot),
-        )
-        for slot, move in enumerate(battle.ours.moves)
-        if move.pp and slot != battle.disabled_slot
-    ]
-    return usable or [Option("Struggle", "no move can be used", Pick(FIGHT))]
+    useless, usable = scene.history.no_effect.get(battle.opponent.name, []), []
+    for slot, move in enumerate(battle.ours.moves):
+        if move.pp and slot != battle.disabled_slot:
+            notes = [facts.move(move.data, move.pp), spell(buttons.move(scene.seen, slot))]
+            notes[1:1] = ["did not affect one before"] if move.data.name in useless else []
+            usable.append(Option[Action](f"Use {move.data.name}", "; ".join(notes), UseMove(slot)))
+    return usable or [_in_menu(scene.seen, "Struggle", FIGHT)]
 
 
 def _switches(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
     for slot, pokemon in enumerate(seen.party):
         if pokemon.hp and slot != battle.party_slot and not battle.trapped:
-            yield Option(f"Switch to {pokemon.name}", facts.condition(pokemon), Switch(slot))
+            about = f"{facts.condition(pokemon)}; {spell(buttons.switch(seen, slot))}"
+            yield Option(f"Switch to {pokemon.name}", about, Switch(slot))
 
 
 def _items(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
     if battle.contest:
-        yield Option("Throw a contest ball", None, Pick(BAG))
+        yield _in_menu(seen, "Throw a contest ball", BAG)
         return
     for pocket, items in seen.bag.items():
         verb = "Throw" if pocket is Pocket.BALLS else "Use the item"
         for index, item in enumerate(items):
-            # A trainer only knocks a ball away.
-            if item.data.in_battle and (battle.wild or pocket is not Pocket.BALLS):
-                yield Option(
-                    f"{verb} {item.data.name}", f"{item.count} left", UseItem(pocket, index)
-                )
+            if item.data.in_battle:
+                about = f"{item.count} left; {spell(buttons.item(seen, pocket, index))}"
+                yield Option(f"{verb} {item.data.name}", about, UseItem(pocket, index))
+
+
+def _in_menu(seen: Observation, label: str, entry: Cursor) -> Option[Action]:
+    return Option(label, spell(buttons.in_battle(seen, entry)), Pick(entry))

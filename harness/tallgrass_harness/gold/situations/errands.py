@@ -1,14 +1,16 @@
 """What can be done in the overworld by way of a menu."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tallgrass_harness.game import Option
 from tallgrass_harness.gold.actions.action import Action
 from tallgrass_harness.gold.actions.start_menu import FromBag, Listen, PutFirst, UseFieldMove
 from tallgrass_harness.gold.actions.storage import DEPOSIT, WITHDRAW, Transfer
 from tallgrass_harness.gold.actions.walking import Visit
-from tallgrass_harness.gold.observation import Field, Observation, Pocket
-from tallgrass_harness.gold.situations import facts
+from tallgrass_harness.gold.machine.buttons import Button, spell
+from tallgrass_harness.gold.observation import Field, MenuPage, Observation, Pocket
+from tallgrass_harness.gold.situations import buttons, facts
 from tallgrass_harness.gold.situations.prompt import can_learn
 from tallgrass_harness.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.gold.world.field_moves import FieldMove
@@ -18,12 +20,11 @@ from tallgrass_harness.gold.world.sites import FISH, USE_PC, Site
 
 # The game's numbers for items.
 _BICYCLE, _RODS = 0x07, (0x3A, 0x3B, 0x3D)
-_FULL_PARTY, _FULL_BOX = 6, 20
+_FULL_PARTY, _FULL_BOX, _FULL_POCKET = 6, 20, 20
 # Where on the knob a station can be. A quarter of that, and a half, is its frequency.
 _STATIONS = (16, 28, 32, 52, 64, 72, 78, 80)
 # In steps, what flying is worth in time.
 _FLIGHT = 40
-_BAG, _PARTY = "START, the bag", "START, the party"
 
 
 def flights(field: Field, atlas: Atlas) -> dict[int, Exit]:
@@ -42,12 +43,11 @@ def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Optio
     """Those that are used on no one tile."""
 
     def use(label: str, move: FieldMove, fly_point: int | None = None) -> Option[Action]:
-        knowers = (
-            n for n, p in enumerate(seen.party) if any(m.data.number == move for m in p.moves)
-        )
-        return Option(
-            label, _PARTY, UseFieldMove(slot := next(knowers), seen.party[slot], move, fly_point)
-        )
+        slot = next(n for n, pokemon in enumerate(seen.party) if move in pokemon.field_moves)
+        row = seen.party[slot].field_moves.index(move)
+        pressed = spell(buttons.member(seen, slot, row))
+        about = pressed if fly_point is None else f"{pressed}, then the town on the map"
+        return Option(label, about, UseFieldMove(slot, row, fly_point))
 
     if field.map.outdoors:
         yield from (
@@ -67,51 +67,70 @@ def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Optio
 def from_the_bag(
     seen: Observation, field: Field, sites: Sequence[Site]
 ) -> Iterator[Option[Action]]:
+    def option(label: str, pocket: Pocket, index: int, row: int = 0) -> Option[Action]:
+        return Option(
+            label, spell(buttons.item(seen, pocket, index, row)), FromBag(pocket, index, row)
+        )
+
     shore = next((site for site in sites if site.label == FISH), None)
     rides = field.map.outdoors or field.map.environment in (Environment.CAVE, Environment.GATE)
     rides &= field.terrain.at(field.tile) in field.terrain.land
     for pocket, items in seen.bag.items():
-        for index, item in enumerate(items):
-            data, action = item.data, FromBag(pocket, index)
+        for index, data in enumerate(item.data for item in items):
             if data.number in _RODS:
                 if shore:
-                    yield Option(
-                        f"{FISH} with {data.name}", f"at {shore.tile}; {_BAG}", Visit(shore, action)
-                    )
+                    cast = option(f"{FISH} with {data.name}", pocket, index)
+                    yield _after_walking(cast, shore, field)
             elif data.number == _BICYCLE:
                 if rides:
-                    yield Option(
-                        f"Get {'off' if field.on_bicycle else 'on'} the {data.name}", _BAG, action
+                    yield option(
+                        f"Get {'off' if field.on_bicycle else 'on'} the {data.name}", pocket, index
                     )
             elif data.in_field:
-                yield Option(f"Use the item {data.name}", _BAG, action)
-            elif data.works_when_held and seen.party:
-                yield Option(f"Give {data.name} to hold", _BAG, action)
+                yield option(f"Use the item {data.name}", pocket, index)
+            # An item's menu starts with Use only if it has one, and goes on with Give and Toss.
+            if data.works_when_held and seen.party:
+                yield option(f"Give {data.name} to hold", pocket, index, bool(data.in_field))
+            if pocket is Pocket.ITEMS and len(items) >= _FULL_POCKET:
+                yield option(f"Toss {data.name}", pocket, index, bool(data.in_field) + 1)
     for index, machine in enumerate(seen.machines):
         if any(can_learn(seen, pokemon, machine.move) for pokemon in seen.party):
-            about = f"{machine.name}, {facts.move(machine.move)}; {_BAG}"
-            yield Option(f"Teach {machine.move.name}", about, FromBag(Pocket.MACHINES, index))
+            teach = option(f"Teach {machine.move.name}", Pocket.MACHINES, index)
+            about = f"{machine.name}, {facts.move(machine.move)}; {teach.description}"
+            yield replace(teach, description=about)
 
 
 def reorderings(seen: Observation) -> Iterator[Option[Action]]:
     for slot, pokemon in enumerate(seen.party):
         if slot and not pokemon.is_egg:
-            yield Option(f"Put {pokemon.name} first", _PARTY, PutFirst(slot, pokemon))
+            # Switch comes after its field moves and its stats.
+            row = len(pokemon.field_moves) + 1
+            pressed = spell(buttons.member(seen, slot, row) + buttons.choosing(slot, 0))
+            about = f"level {pokemon.level}, {'/'.join(pokemon.types)}; {pressed}"
+            yield Option(f"Put {pokemon.name} first", about, PutFirst(slot, row))
 
 
-def at_the_pc(seen: Observation, sites: Sequence[Site]) -> Iterator[Option[Action]]:
+def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterator[Option[Action]]:
+    def option(label: str, row: int, index: int) -> Option[Action]:
+        pressed = [Button.A, *buttons.choosing(0, row), *buttons.choosing(0, index), Button.A]
+        return Option(label, spell(pressed), Transfer(row, index))
+
     pc = next((site for site in sites if site.label == USE_PC), None)
     if pc is None or not seen.party:
         return
     for slot, pokemon in enumerate(seen.party if len(seen.box) < _FULL_BOX else ()):
         if any(other.hp for n, other in enumerate(seen.party) if n != slot):
-            action = Visit(pc, Transfer(DEPOSIT, slot))
-            yield Option(f"Deposit {pokemon.name}", f"in the PC at {pc.tile}", action)
+            yield _after_walking(option(f"Deposit {pokemon.name}", DEPOSIT, slot), pc, field)
     for index, pokemon in enumerate(seen.box if len(seen.party) < _FULL_PARTY else ()):
-        about = f"level {pokemon.level}, from the PC at {pc.tile}"
-        yield Option(f"Withdraw {pokemon.name}", about, Visit(pc, Transfer(WITHDRAW, index)))
+        yield _after_walking(option(f"Withdraw {pokemon.name}", WITHDRAW, index), pc, field)
 
 
 def radio(seen: Observation) -> Iterator[Option[Action]]:
     for knob in _STATIONS if "radio" in seen.cards else ():
-        yield Option(f"Tune the radio to {knob / 4 + 0.5:.1f}", "START, the Pokégear", Listen(knob))
+        about = f"{spell(buttons.page(seen, MenuPage.POKEGEAR))}, then the radio's knob"
+        yield Option(f"Tune the radio to {knob / 4 + 0.5:.1f}", about, Listen(knob))
+
+
+def _after_walking(option: Option[Action], site: Site, field: Field) -> Option[Action]:
+    pressed = f"{spell(buttons.to_site(site, field))} {option.description}".strip()
+    return Option(option.label, f"at {site.tile}; {pressed}", Visit(site, option.action))

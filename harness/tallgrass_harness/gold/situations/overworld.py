@@ -9,14 +9,13 @@ from tallgrass_harness.game import Aside, Decision, Option
 from tallgrass_harness.gold.actions.action import Action
 from tallgrass_harness.gold.actions.menus import Idle
 from tallgrass_harness.gold.actions.walking import Visit
-from tallgrass_harness.gold.machine.buttons import Button, spell
+from tallgrass_harness.gold.machine.buttons import spell
 from tallgrass_harness.gold.observation import Field
-from tallgrass_harness.gold.situations import errands
+from tallgrass_harness.gold.situations import buttons, errands
 from tallgrass_harness.gold.situations.destinations import Destination, find_destinations
 from tallgrass_harness.gold.situations.labels import distinct
 from tallgrass_harness.gold.situations.scene import PLAYING, Scene
 from tallgrass_harness.gold.world.atlas import Atlas
-from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.maps import MapId
 from tallgrass_harness.gold.world.sites import Site, Use, find_sites
 
@@ -27,10 +26,10 @@ _WAIT_FRAMES = 120
 def decide(scene: Scene, field: Field, atlas: Atlas) -> Decision[Action]:
     seen, sites = scene.seen, find_sites(field, atlas.names)
     destinations = find_destinations(scene, field, sites, atlas)
-    options = [
+    options: list[Option[Action]] = [
         *site_options(scene, field, sites, atlas.names),
         *errands.field_moves(seen, field, atlas),
-        *errands.at_the_pc(seen, sites),
+        *errands.at_the_pc(seen, field, sites),
         *errands.from_the_bag(seen, field, sites),
         *errands.reorderings(seen),
         *errands.radio(seen),
@@ -86,16 +85,4 @@ def _describe(site: Site, scene: Scene, field: Field, names: Mapping[MapId, str]
         notes.append(f"{tries}: {failures[-1]}")
     if moves := dict.fromkeys(str(step.use) for step in site.route if step.use):
         notes.append(f"uses {' and '.join(moves)}")
-    return "; ".join([*notes, spell(_buttons(site, field))])
-
-
-def _buttons(site: Site, field: Field) -> list[Button]:
-    buttons, facing = [], field.facing
-    for step in site.route:
-        buttons.append(Button.toward(facing := step.direction))
-        buttons += [Button.A] if step.use not in (None, FieldMove.STRENGTH) else []
-    if site.facing and site.use is Use.PACE:
-        buttons += [Button.toward(site.facing), Button.toward(site.facing.opposite)]
-    elif site.facing and site.facing is not facing:
-        buttons.append(Button.toward(site.facing))
-    return [*buttons, *([Button.A] if site.use is Use.PRESS_A else [])]
+    return "; ".join([*notes, spell(buttons.to_site(site, field))])

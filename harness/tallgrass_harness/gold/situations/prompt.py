@@ -47,6 +47,8 @@ def decide(scene: Scene) -> Decision[Action]:
     if seen.menu and seen.menu.pocket is not None:
         state["pocket"] = seen.menu.pocket.name.lower().replace("_", " ")
     state["screen"] = list(seen.screen)
+    if at := [e.text for e in seen.menu.entries if e.at == seen.menu.cursor] if seen.menu else []:
+        state["cursor"] = at[0]
     question = f"{PLAYING} How do you answer what is on the screen?"
     return Decision(KIND, state, question, distinct(_options(seen)))
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import DIRECTIONS, Tile
 from tallgrass_harness.gold.world.paths import Paths, Route
-from tallgrass_harness.gold.world.terrain import Collision, Step, Terrain, can_warp
+from tallgrass_harness.gold.world.terrain import Collision, Step, Terrain
 
 
 def pushes(
@@ -16,10 +16,8 @@ def pushes(
     """Each single push, as a route that ends with it, and where the boulder then lies."""
     for direction in DIRECTIONS:
         spot, beyond = boulder.step(direction.opposite), boulder.step(direction)
-        code = terrain.at(beyond)
-        is_free = code in terrain.land and beyond not in blocked and terrain.holds(beyond)
-        # One on a ladder or in a door would shut the player in.
-        if spot in paths.to and is_free and (code == Collision.PIT or not can_warp(code)):
+        is_floor = terrain.at(beyond) in terrain.land and terrain.holds(beyond)
+        if spot in paths.to and is_floor and beyond not in blocked:
             # The player stays where they are.
             yield (*paths.route_to(spot), Step(direction, spot, FieldMove.STRENGTH)), beyond
 

@@ -194,7 +194,9 @@ def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
     )
     scripts = _Cursor(cartridge, Symbol(events_bank, scripts_at))
     scripts.take_list(_SCENE)
-    changes_at = {kind: at for kind, at in scripts.take_list(_CALLBACK)}.get(_CHANGES_BLOCKS)
+    changes_at = next(
+        (at for kind, at in scripts.take_list(_CALLBACK) if kind == _CHANGES_BLOCKS), 0
+    )
     name_at = cartridge.follow(
         "Landmarks", cartridge.row("Landmarks", landmark, _LANDMARK_SIZE)[2:]
     )

@@ -25,6 +25,8 @@ def move_on(reading: Reading, places: Options) -> tuple[str | None, str | None]:
         return center, way_to(options, center)
     if not center and (item := _first_aid(reading)):
         return goal, item
+    if junk := _junk(reading):
+        return goal, junk
     if lead := new_lead(reading, trains=bool(ground)):
         return goal, lead
     if reading.trainees and ground:
@@ -51,6 +53,12 @@ def patient(reading: Reading, item: str) -> Member | None:
 def _is_worn(member: Member, health: float, stamina: float) -> bool:
     is_ill = member.status in ("poisoned", "frozen") or (member.status is not None and health > 0.5)
     return member.health < health or member.stamina < stamina or is_ill
+
+
+def _junk(reading: Reading) -> str | None:
+    """It is offered only when the bag is full, and a full bag can take no gift."""
+    keeps = {f"Toss {name}" for name in (*POTIONS, *REVIVES, *CURES)}
+    return next((o for o in reading.options if o.startswith("Toss ") and o not in keeps), None)
 
 
 def _first_aid(reading: Reading) -> str | None:

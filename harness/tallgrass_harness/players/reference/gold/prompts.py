@@ -9,6 +9,7 @@ from tallgrass_harness.players.reference.gold.overworld import patient
 from tallgrass_harness.players.reference.gold.reading import Member, Move, Reading, read_move
 
 _BACK = "Go back"
+_QUESTION_CHARACTERS = 120
 
 
 def answer(reading: Reading) -> str | None:
@@ -32,10 +33,11 @@ def answer(reading: Reading) -> str | None:
         return reading.advised() or next(filter(None, able), _BACK)
     if asked == "how many":
         return reading.advised() or next(
-            (o for o in reversed(reading.options) if o != _BACK), _BACK
+            (o for o in reversed([*reading.options]) if o != _BACK), _BACK
         )
     if "YES" in reading.options:
-        said = f"{reading.state['recent'][-1].get('text', '')[-120:]} {reading.state['screen']}".lower()
+        last_words = reading.state["recent"][-1].get("text", "")[-_QUESTION_CHARACTERS:]
+        said = " ".join([last_words, *reading.state["screen"]]).lower()
         return (
             "NO"
             if any(topic.lower() in said for topic in reading.advice.get("say no to", []))

@@ -1,0 +1,209 @@
+"""One whole game by the reference player, and situations that start from its saves."""
+
+import json
+import random
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tallgrass._stored import StoredRun
+from tallgrass_harness.branch import branch
+from tallgrass_harness.game import Outcome
+from tallgrass_harness.gold.game import Gold
+from tallgrass_harness.gold.machine.buttons import Button, spell
+from tests.support.gold import ROM, Player, cartridge, needs_cartridge
+from tests.support.processes import tallgrass
+from tests.support.runs import read_json, read_lines
+
+pytestmark = [needs_cartridge, pytest.mark.timeout(1200)]
+SEED = 1
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("champion")
+    flags = ["--rom", ROM, "--scorer=reference", f"--seed={SEED}", "--out", out]
+    tallgrass("play", "gold", *flags, check=True)
+    return next(out.iterdir())
+
+
+@pytest.fixture(scope="module")
+def lines(run):
+    return read_lines(run / "decisions.jsonl")
+
+
+@pytest.fixture
+def at(run, lines, tmp_path):
+    """A player at the first save of the step whose goal has these words."""
+
+    def player(words):
+        for save in sorted(run.glob("saves/0*.state")):
+            if words in lines[int(save.stem)]["request"]["state"]["walkthrough"]["goal"]:
+                game = stack.enter_context(closing(Gold(cartridge(), SEED)))
+                game.skip_ahead(StoredRun.read(branch(save, tmp_path)))
+                (found := Player(game)).finish()
+                return found
+        raise AssertionError(f"no step has {words!r}")
+
+    with ExitStack() as stack:
+        yield player
+
+
+def test_the_reference_becomes_champion(run):
+    summary = read_json(run / "summary.json")
+    assert (summary["outcome"], summary["badges"], summary["resumes"]) == ("finished", 8, 0)
+    assert summary["milestones"][-1]["name"] == "champion"
+    assert {"battle", "overworld", "prompt", "lead"} == set(summary["decisions_by_kind"])
+
+
+def test_an_option_in_a_menu_presses_the_buttons_that_it_states(run, lines):
+    kinds = set()
+    for line, record in zip(lines, read_lines(run / "buttons.jsonl"), strict=True):
+        verb = line["taken"].split()[0]
+        if line["kind"] == "battle" or verb in ("Put", "Teach", "Fly"):
+            stated = line["request"]["questions"]["action"]["criteria"][line["taken"]]
+            pressed = spell(Button[name] for _, name in record["changes"] if name)
+            assert pressed.startswith(stated.rpartition("; ")[2].partition(",")[0]), line["n"]
+            kinds.add(verb)
+    assert kinds >= {"Use", "Throw", "Switch", "Run", "Put", "Teach", "Fly"}
+
+
+def test_the_opponents_hidden_data_changes_no_request(at):
+    player = at("Beat Whitney")
+    while player.facts.get("battle") != "against a trainer":
+        player.follow()
+    game, foe = player.game, cartridge().profile["wEnemyMon"]
+    memory = game._driver.emulator._pyboy.memory
+
+    def request_with(offset, value):
+        memory[foe.bank, foe.address + offset] = value
+        game._look(game._driver.observe())
+        return json.dumps([player.facts, player.options])
+
+    # Its held item, moves, genes, PP, stats and types; then its HP, within a full bar.
+    before = request_with(1, 0)
+    assert {request_with(offset, 3) for offset in (*range(1, 13), *range(20, 32))} == {before}
+    for offset in (18, 16):
+        request_with(offset, 1)
+    assert request_with(16, 1) == before
+    assert request_with(13, 99) != before
+
+
+def test_a_loss_goes_by_way_of_the_party_screen_to_a_white_out_and_then_to_training(at):
+    player = at("Beat Falkner")
+    player.follow_until("Talk to Falkner")
+    player.take("Talk to Falkner")
+    sent_out = []
+    while player.game.next().kind != "overworld":
+        if player.facts.get("the game asks") == "who fights next":
+            sent_out.append(list(player.options))
+        harmless = [label for label, about in player.options.items() if "no direct" in str(about)]
+        player.take(*harmless[:1], "NO", *player.options)
+    assert [len(options) for options in sent_out] == [2, 1]
+    assert "with levels" in player.facts["lost battles"][0]
+    assert "3 levels behind" in player.facts["training"][0]
+    player.follow_until("Walk in the tall grass")
+    assert player.facts["place"] == "ROUTE 31"
+
+
+def test_strength_is_used_again_after_leaving_a_floor(at):
+    player = at("Push all four boulders")
+    player.follow_until("Push the boulder #1")
+    for label in ("Push the boulder #1 into", "Go to ICE PATH area #1", "Go to ICE PATH area #2"):
+        player.do(label)
+    said = ""
+    while any(label.startswith("Push the boulder #2 into") for label in player.options):
+        said += player.take("Push the boulder #2 into")["text"]
+        player.finish()
+    assert "STRENGTH" in said
+    assert "Examine the boulder #2" not in player.options
+
+
+def test_waterfall_is_taught_to_a_gyarados_with_four_moves(at):
+    player = at("Teach WATERFALL")
+    player.take("Teach WATERFALL")
+    assert player.take("GYARADOS")["rules"] == ["confirm"]
+    assert player.take("Forget")["rules"] == ["close-menu"]
+    assert "WATERFALL" in player.facts["party"][player.party.index("GYARADOS")]
+    assert player.game.next().kind in ("overworld", "lead")
+
+
+def test_the_pc_is_closed_after_a_transfer_and_when_its_menus_go_round(at):
+    player = at("Leave the egg")
+    party = player.party
+    player.do("Deposit BELLSPROUT", "Deposit EGG")
+    assert len(player.party) == len(party) - 2
+    player.do("Withdraw EGG", "Withdraw BELLSPROUT")
+    assert sorted(player.party) == sorted(party)
+    applied = player.take("Examine the PC")["rules"]
+    while "menu-loop" not in applied:
+        applied = player.take("BILL", "SEE YA")["rules"]
+    assert player.game.next().kind == "overworld"
+
+
+def test_a_ball_is_found_from_any_pocket_even_past_an_empty_one(at):
+    player = at("Catch a BELLSPROUT")
+    while label := next((o for o in player.options if o.startswith("Give")), None):
+        player.take(label)
+        player.take(player.party[-1])
+        player.finish("NO")
+    player.follow_until("Throw")
+    memory, items = player.game._driver.emulator._pyboy.memory, cartridge().profile["wNumItems"]
+    memory[items.bank, items.address], memory[items.bank, items.address + 1] = 0, 0xFF
+    memory[cartridge().profile["wLastPocket"].address] = 2
+    assert "used the POKé BALL" in player.take("Throw POKé BALL")["text"]
+
+
+def test_the_last_of_a_long_shop_list_is_bought_in_the_amount_asked_for(at):
+    player = at("Buy plenty of GREAT BALLs")
+    player.follow_until("Buy GREAT BALL")
+    money, label = player.facts["money"], [o for o in player.options if o.startswith("Buy")][-1]
+    price = int(player.options[label].split()[0])
+    player.take(label)
+    player.take("Take 15")
+    assert player.facts["money"] == money - 15 * price
+    assert f"{label.removeprefix('Buy ')} x15" in player.facts["bag"]
+
+
+def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(lines):
+    [first_switch] = [line for line in lines if "Switch 3" in line["result"]["text"].title()][:1]
+    room = first_switch["request"]["state"]["place"]
+    passed = [
+        line for line in lines[: first_switch["n"]] if line["request"]["state"].get("place") == room
+    ]
+    assert passed[0]["taken"].startswith("Go to")
+    assert "Examine the object #3" not in passed[0]["request"]["questions"]["action"]["criteria"]
+
+
+def test_the_bicycle_the_lift_and_the_radio(at):
+    player = at("Get the SQUIRTBOTTLE")
+    player.do("Go to GOLDENROD CITY", "Get on the BICYCLE")
+    assert "Get off the BICYCLE" in player.options
+    player.do("Go to RADIO TOWER room #1")
+    answers = iter(["YES", "YES", "YES", "NO", "YES", "NO"])
+    player.take("Talk to the young woman")
+    while "YES" in player.options:
+        player.take(next(answers))
+    player.finish()
+    assert "radio" in player.facts["Pokégear cards"]
+    player.do("Tune the radio to 7.5")
+    assert player.game._driver.byte("wRadioTuningKnob") == 28
+    player.do(
+        "Go to GOLDENROD CITY", "Go to GOLDENROD CITY mart #1", "Go to GOLDENROD CITY mart #8"
+    )
+    player.take("Examine the object")
+    player.take("3F")
+    assert player.do("Go to GOLDENROD CITY mart")["place"] == "GOLDENROD CITY mart #3"
+
+
+def test_random_choices_from_any_point_of_the_game_neither_crash_nor_hang(run, tmp_path, full_size):
+    saves = sorted(run.glob("saves/0*.state"))
+    for save in saves if full_size else saves[5::8]:
+        chance = random.Random(save.stem)
+        with closing(Gold(cartridge(), SEED)) as game:
+            game.skip_ahead(StoredRun.read(branch(save, tmp_path)))
+            for _ in range(60):
+                if isinstance(decision := game.next(), Outcome):
+                    assert decision.name == "finished", save.name
+                    break
+                game.act(chance.choice(decision.options))

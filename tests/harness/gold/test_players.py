@@ -1,0 +1,141 @@
+"""The local players, on requests that the harness makes from made-up scenes."""
+
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tallgrass import Choice
+from tallgrass_harness.game import Aside, Decision, Option
+from tallgrass_harness.gold.cartridge.tables import ItemData, ItemUse, MoveData
+from tallgrass_harness.gold.history import Event, History
+from tallgrass_harness.gold.machine.waits import Wait
+from tallgrass_harness.gold.observation import Battle, Cursor, Entry, Item, Menu, Opponent, Pocket
+from tallgrass_harness.gold.situations import battle, prompt
+from tallgrass_harness.gold.situations.scene import PLAYING
+from tallgrass_harness.gold.world.names import looks
+from tallgrass_harness.players.markers import MarkersPlayer
+from tallgrass_harness.players.reference import ReferencePlayer
+from tallgrass_walkthrough.load import load
+from tests.support.processes import ROOT
+from tests.support.scenes import page_of, pokemon, scene_of
+
+FLAME, BUMP = MoveData("FLAME", "FIRE", 40, pp=25), MoveData("BUMP", "NORMAL", 70, pp=20)
+PLACES = {
+    "GOAL": "the walkthrough's place; 2 exits away",
+    "MEADOW": "where the walkthrough trains; 1 exit away",
+    "CLINIC": "the nearest Pokémon Center; 3 exits away",
+}
+
+
+def choice(decision, player=ReferencePlayer, question="action", seed=0):
+    return player(seed).score(decision.request()).choices[question].choice
+
+
+def crossroads(party, page, **more):
+    options = [Option(f"Go {n}", f"the way to {place}; →", None) for n, place in enumerate(PLACES)]
+    options += [Option(f"Put {member.name} first", None, None) for member in party[1:]]
+    state = scene_of(Wait.STEP, party, page=page).facts() | {"tile": "(0, 0)", **more}
+    return Decision(
+        "overworld", state, PLAYING, options, asides={"where": Aside(Choice(PLACES), print)}
+    )
+
+
+def test_the_players_load_neither_the_emulator_nor_the_walkthrough():
+    players = "import sys, tallgrass_harness.players.markers, tallgrass_harness.players.reference"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"{players}; print(*sys.modules)"]
+    ).decode()
+    assert "tallgrass_harness.players.reference.gold.battle" in loaded
+    assert not re.search(r"pyboy|tallgrass_walkthrough|tallgrass_harness\.gold", loaded)
+
+
+def test_the_references_code_names_no_place_person_or_step():
+    files = (ROOT / "harness/tallgrass_harness/players").rglob("*.py")
+    code = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    steps = [step for chapter in load().chapters for step in chapter.steps]
+    names = {
+        word
+        for step in steps
+        for word in (" ".join(step.place.split()[:2]), step.goal, *step.catch)
+    }
+    names |= {name for name in looks("people").values() if name[0].isupper()}
+    assert [n for n in names if n and re.search(rf"\b{re.escape(n)}\b", code)] == []
+
+
+def test_markers_follows_the_walkthroughs_mark_whatever_the_partys_state():
+    decision = crossroads([pokemon(hp=1)], page_of(level=50, place="GOAL"))
+    assert [choice(decision, MarkersPlayer, question) for question in ("action", "where")] == [
+        "Go 0",
+        "GOAL",
+    ]
+
+
+def test_the_reference_heals_then_trains_then_goes_on():
+    for member, level, way in (
+        (pokemon(hp=5), 9, "Go 2"),
+        (pokemon(), 9, "Go 1"),
+        (pokemon(), 5, "Go 0"),
+    ):
+        assert choice(crossroads([member], page_of(level, place="GOAL"))) == way
+
+
+def test_once_it_makes_for_the_nurse_it_does_not_turn_back():
+    party, page = [pokemon(hp=15)], page_of(place="GOAL")
+    assert choice(crossroads(party, page)) == "Go 0"
+    assert choice(crossroads(party, page, **{"heading for": "CLINIC"})) == "Go 2"
+
+
+def test_with_one_strong_pokemon_and_a_weak_rest_it_trains_the_rest():
+    strong, weak, page = (
+        pokemon(level=60),
+        pokemon("REED", level=12),
+        page_of(40, team=2, place="GOAL"),
+    )
+    assert choice(crossroads([strong, weak], page)) == "Put REED first"
+    assert choice(crossroads([weak, strong], page)) == "Go 1"
+
+
+@pytest.mark.parametrize(
+    ("foe", "move"), [("ODDISH", "FLAME"), ("GASTLY", "FLAME"), ("KRABBY", "BUMP")]
+)
+def test_it_knows_the_opponents_type_from_its_name(foe, move):
+    fight = Battle(False, ours := pokemon(moves=[FLAME, BUMP]), 0, Opponent(foe, 5))
+    assert (
+        choice(battle.decide(scene_of(Wait.BATTLE, [ours], battle=fight), fight)) == f"Use {move}"
+    )
+
+
+def test_it_throws_a_ball_only_at_what_the_walkthrough_wants():
+    fight = Battle(True, ours := pokemon(level=30), 0, Opponent("KRABBY", 3), can_run=True)
+    bag = {Pocket.BALLS: (Item(ItemData("GREAT BALL", in_battle=ItemUse.IN_FIELD)),)}
+    for wanted, label in (("KRABBY", "Throw GREAT BALL"), ("ODDISH", "Run away")):
+        scene = scene_of(Wait.BATTLE, [ours], bag, battle=fight, page=page_of(catch=(wanted,)))
+        assert choice(battle.decide(scene, fight)) == label
+
+
+def menu_of(*texts):
+    return Menu(tuple(Entry(Cursor(row, 0), text) for row, text in enumerate(texts)), Cursor(0, 0))
+
+
+def test_it_gives_up_a_good_move_for_a_poor_one_only_where_the_walkthrough_says_to_teach_it():
+    pupil = pokemon(moves=[FLAME, BUMP])
+    shown = {
+        "menu": menu_of("a", "b"),
+        "pupil": pupil,
+        "move": replace(BUMP, name="CLIMB", power=5),
+    }
+    for do, label in (((), "Do not learn CLIMB"), (("Teach CLIMB",), "Forget FLAME")):
+        assert (
+            choice(prompt.decide(scene_of(Wait.MENU, [pupil], page=page_of(do=do), **shown)))
+            == label
+        )
+
+
+def test_it_says_yes_unless_the_walkthrough_refuses_the_topic():
+    for said, label in (("Shall I heal them?", "YES"), ("Want a SECRET?", "NO")):
+        history = History(recent=[Event(did="Talk", failed=None, text=said)])
+        scene = scene_of(Wait.YES_NO, menu=menu_of("YES", "NO"), page=page_of(), history=history)
+        assert choice(prompt.decide(scene)) == label

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+
+from tallgrass_harness.gold import rules
+from tallgrass_harness.gold.history import Event, History
+from tallgrass_harness.gold.machine.waits import Wait
+from tallgrass_harness.gold.situations.overworld import site_options
+from tallgrass_harness.gold.world.field_moves import FieldMove
+from tallgrass_harness.gold.world.sites import find_sites
+from tests.support.runs import Climb, play
+from tests.support.scenes import NAMES, field_of, scene_of
+
+FIELD = field_of('p@L "". .b. ...', moves=[FieldMove.STRENGTH])
+OPTIONS = site_options(scene_of(Wait.STEP), FIELD, find_sites(FIELD, NAMES), NAMES)
+GO, TALK = "Go to THERE", "Talk to Pat"
+
+
+def after(*deeds, history=None):
+    history = history or History()
+    for label, failure, text in deeds:
+        [option] = [option for option in OPTIONS if option.label == label]
+        event = Event(did=label, failed=failure, text=text)
+        history.add_deed("HERE", event, can_loop=not rules.is_progress(option.action))
+    return rules.set_aside(OPTIONS, "HERE", history)
+
+
+@pytest.mark.parametrize(
+    ("deed", "times", "rule"),
+    [
+        ((GO, None, ""), 4, "repeated"),
+        ((GO, "shut", ""), 2, "blocked-exit"),
+        ((TALK, None, "Hi"), 3, "same-words"),
+    ],
+)
+def test_each_threshold_and_that_the_story_moving_on_lifts_it(deed, times, rule):
+    assert after(*[deed] * (times - 1)) == {}
+    history = History()
+    assert after(*[deed] * times, history=history) == {deed[0]: rule}
+    history.forgive()
+    assert after(history=history) == {}
+
+
+def test_someone_with_new_words_and_a_deed_of_long_ago_are_no_loop():
+    assert after(*[(TALK, None, words) for words in "aab"]) == {}
+    others = [(TALK, None, str(number)) for number in range(47)]
+    assert GO not in after(*[(GO, None, "")] * 4, *others)
+
+
+@pytest.mark.parametrize("label", ["Walk in the tall grass", "Push the boulder at (1, 2) south"])
+def test_training_and_pushing_are_progress_however_often_they_are_done(label):
+    assert after(*[(label, None, "")] * 60) == {}
+
+
+class Barred(Climb):
+    def __init__(self, *labels):
+        super().__init__(1)
+        self._aside = dict.fromkeys(labels, "too far")
+
+    def next(self):
+        return replace(super().next(), set_aside=self._aside, last_resort="Climb 2")
+
+
+def test_the_loop_takes_the_next_most_probable_option_and_logs_the_rule(tmp_path):
+    _, lines, summary = play(tmp_path, Barred("Climb 3"), max_decisions=30)
+    for line in lines:
+        shares = line["answers"]["action"]["probabilities"]
+        first, second, _ = sorted(shares, key=shares.get, reverse=True)
+        assert (line["taken"], line["rule"]) == (
+            (second, "too far") if first == "Climb 3" else (first, None)
+        )
+    assert 0 < summary["rule_decisions"] < 30
+
+
+def test_when_all_are_set_aside_it_takes_the_last_resort(tmp_path):
+    _, lines, _ = play(tmp_path, Barred("Climb 1", "Climb 2", "Climb 3"), max_decisions=5)
+    assert [line["taken"] for line in lines] == ["Climb 2"] * 5
