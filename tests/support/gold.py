@@ -56,7 +56,10 @@ class Player:
 
     def follow(self):
         """One decision, as the reference player makes it."""
-        reply = ReferencePlayer(0).score(self.game.next().request())
+        decision = self.game.next()
+        reply = ReferencePlayer(0).score(decision.request())
+        for name, aside in decision.asides.items():
+            aside.keep(reply.choices[name].choice)
         return self.take(reply.choices["action"].choice)
 
     def follow_until(self, label):

@@ -29,7 +29,9 @@ level = 20
 team = 2
 done.badge = "HIVE"
 """
-NAMES = Names({"SHED", "HALL"}, {"KEY"}, (), (), lambda place: ["Talk to Pat", "Talk to Sam"])
+NAMES = Names(
+    {"SHED", "HALL"}, {"KEY"}, {"CUT"}, {"FERN"}, lambda place: ["Talk to Pat", "Talk to Sam"]
+)
 NOTHING = Facts("SHED", [], 0, 0, {}, [], lambda number: False)
 
 
@@ -63,6 +65,25 @@ def test_what_was_done_early_is_skipped_and_a_chapter_ends_with_its_last_step(re
     early = replace(NOTHING, items={"KEY": 5}, flag=lambda number: True)
     assert find_step(read(), early, [])[1].goal == "Win."
     assert find_step(read(), replace(NOTHING, badge_bits=0b10), []) is None
+
+
+@pytest.mark.parametrize(
+    ("done", "holds", "fails"),
+    [
+        ('lacks = "KEY"', {}, {"items": {"KEY": 1}}),
+        ('entered = "HALL"', {"entered": ["HALL"]}, {}),
+        ("money_under = 5", {"money": 4}, {"money": 5}),
+        ('party_has = "FERN"', {"party": [("FERN", [])]}, {}),
+        ('party_lacks = "FERN"', {}, {"party": [("FERN", [])]}),
+        ('knows = "CUT"', {"party": [("FERN", ["CUT"])]}, {"party": [("FERN", [])]}),
+        ('knows = "CUT", pupil = "FERN"', {}, {"party": [("FERN", []), ("REED", ["CUT"])]}),
+        ('every_event = ["it is on", "beat Will"]', {"flag": bool}, {"flag": lambda n: n == 7}),
+    ],
+)
+def test_each_kind_of_fact(read, done, holds, fails):
+    walkthrough = read(CHAPTER.replace('done.badge = "HIVE"', f"done = {{ {done} }}"))
+    assert find_step(walkthrough, replace(NOTHING, **holds), []) is None
+    assert find_step(walkthrough, replace(NOTHING, **fails), []) is not None
 
 
 def test_each_loss_raises_the_level_for_the_weakest_of_the_team(read):

@@ -69,6 +69,7 @@ def _holds(done: Done, facts: Facts, events: Mapping[str, int]) -> bool:
         or (bool(done.every_event) and all(facts.flag(events[e]) for e in done.every_event))
         or any(facts.badge_bits >> BADGES.index(badge) & 1 for badge in done.badge)
         or any(facts.items.get(name, 0) >= count for name, count in map(name_and_count, done.item))
+        or any(item not in facts.items for item in done.lacks)
         or any(place in facts.entered for place in done.entered)
         or facts.place in done.at
         or not names.isdisjoint(done.party_has)

@@ -36,7 +36,7 @@ def _step(step: Step, walkthrough: Walkthrough, names: Names) -> Iterator[str]:
     species = [*step.catch, *done.party_has, *done.party_lacks, *done.pupil]
     for what, words, known in (
         ("place", [step.place, *done.entered, *done.at], names.places),
-        ("item", [name_and_count(item)[0] for item in done.item], names.items),
+        ("item", [name_and_count(item)[0] for item in (*done.item, *done.lacks)], names.items),
         ("event", [*done.event, *done.every_event], walkthrough.events),
         ("badge", done.badge, BADGES),
         ("move", done.knows, names.moves),

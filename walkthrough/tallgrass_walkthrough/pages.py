@@ -40,6 +40,8 @@ class Done:
     badge: Words = ()
     # Each as NAME, or NAME x5 for at least five.
     item: Words = ()
+    # An item that is used up, or was never had.
+    lacks: Words = ()
     entered: Words = ()
     at: Words = ()
     party_has: Words = ()

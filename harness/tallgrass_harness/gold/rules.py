@@ -105,7 +105,8 @@ def read_on(driver: Driver) -> list[Rule]:
             applied += [] if Rule.CLOSE_MENU in applied else [Rule.CLOSE_MENU]
             driver.press(Button.B)
         else:
-            driver.in_own_menu &= wait not in (Wait.STEP, Wait.BATTLE)
+            if wait in (Wait.STEP, Wait.BATTLE):
+                driver.in_own_menu, driver.topics.asked = False, None
             return applied
     raise Stuck("the game's questions did not end")
 

@@ -11,6 +11,7 @@ from tallgrass_harness.branch import branch
 from tallgrass_harness.game import Outcome
 from tallgrass_harness.gold.game import Gold
 from tallgrass_harness.gold.machine.buttons import Button, spell
+from tallgrass_harness.gold.observation import Pocket
 from tests.support.gold import ROM, Player, cartridge, needs_cartridge
 from tests.support.processes import tallgrass
 from tests.support.runs import read_json, read_lines
@@ -143,15 +144,13 @@ def test_the_pc_is_closed_after_a_transfer_and_when_its_menus_go_round(at):
 
 def test_a_ball_is_found_from_any_pocket_even_past_an_empty_one(at):
     player = at("Catch a BELLSPROUT")
-    while label := next((o for o in player.options if o.startswith("Give")), None):
-        player.take(label)
-        player.take(player.party[-1])
-        player.finish("NO")
-    player.follow_until("Throw")
+    player.follow_until("Run away")
+    balls = int(player.options["Throw POKé BALL"].split()[0])
     memory, items = player.game._driver.emulator._pyboy.memory, cartridge().profile["wNumItems"]
     memory[items.bank, items.address], memory[items.bank, items.address + 1] = 0, 0xFF
     memory[cartridge().profile["wLastPocket"].address] = 2
-    assert "used the POKé BALL" in player.take("Throw POKé BALL")["text"]
+    assert player.take("Throw POKé BALL")["failure"] is None
+    assert player.game._driver.observe().bag[Pocket.BALLS][0].count == balls - 1
 
 
 def test_the_last_of_a_long_shop_list_is_bought_in_the_amount_asked_for(at):
@@ -189,7 +188,7 @@ def test_the_bicycle_the_lift_and_the_radio(at):
     player.do("Tune the radio to 7.5")
     assert player.game._driver.byte("wRadioTuningKnob") == 28
     player.do(
-        "Go to GOLDENROD CITY", "Go to GOLDENROD CITY mart #1", "Go to GOLDENROD CITY mart #8"
+        "Go to GOLDENROD CITY", "Go to GOLDENROD CITY mart #1", "Go to GOLDENROD CITY mart #7"
     )
     player.take("Examine the object")
     player.take("3F")
