@@ -73,7 +73,8 @@ def test_the_wheel_holds_all_four_packages_and_their_data(wheel):
         "tallgrass_harness/showdown/estimates/modifiers.toml",
         "tallgrass_harness/showdown/simulator/bridge.js",
         "tallgrass_harness/showdown/simulator/package-lock.json",
-        "tallgrass_walkthrough/__init__.py",
+        "tallgrass_harness/players/reference/gold/knowledge.toml",
+        "tallgrass_walkthrough/english/events.toml",
     } <= set(names)
 
 

@@ -238,7 +238,7 @@ class Gold:
             "rules": self._rule_counts,
         }
         return saves.make(
-            self._driver, history.decisions, self._cartridge.sha1, self._stamp(), memory
+            self._driver, history.decisions, self._cartridge.sha1, memory
         )
 
 

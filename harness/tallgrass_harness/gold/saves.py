@@ -19,12 +19,10 @@ EVERY = 500
 Memory = dict[str, Any]
 
 
-def make(
-    driver: Driver, decision: int, cartridge: str, stamp: Mapping[str, str], memory: Memory
-) -> dict[str, bytes]:
+def make(driver: Driver, decision: int, cartridge: str, memory: Memory) -> dict[str, bytes]:
     """The emulator's state, and beside it all that the harness remembers."""
     notes = {"format_version": FORMAT_VERSION, "n": decision, "cartridge_sha1": cartridge}
-    document = json.dumps(notes | {"versions": stamp, "memory": memory}, ensure_ascii=False)
+    document = json.dumps(notes | {"memory": memory}, ensure_ascii=False)
     name = f"{FOLDER}/{decision:06}"
     return {f"{name}.state": driver.emulator.save(), f"{name}.json": document.encode()}
 
