@@ -26,7 +26,7 @@ def test_score_draws_bars_and_shows_names_as_text():
     ("arguments", "phrase"),
     [
         (["absent.json"], "cannot read absent.json"),
-        ([EXAMPLE, "--scorer", "randum"], "embedded, random"),
+        ([EXAMPLE, "--scorer", "randum"], "embedded, markers, random"),
         ([EXAMPLE, "--model", "absent"], "unknown model 'absent'"),
     ],
 )

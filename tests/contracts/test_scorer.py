@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tallgrass import AsyncClient, Choice, Client, Limits, Noul, Request, Score
+from tallgrass_harness.players.markers import MarkersPlayer
 from tallgrass_harness.players.random import RandomPlayer
 from tallgrass_harness.players.reference import ReferencePlayer
 
@@ -30,10 +31,22 @@ class Awaited:
 
 
 @pytest.fixture(
-    params=["Client", "AsyncClient", "Client http", "AsyncClient http", "random", "reference"]
+    params=[
+        "Client",
+        "AsyncClient",
+        "Client http",
+        "AsyncClient http",
+        "random",
+        "markers",
+        "reference",
+    ]
 )
 def scorer(request):
-    if player := {"random": RandomPlayer, "reference": ReferencePlayer}.get(request.param):
+    if player := {
+        "random": RandomPlayer,
+        "markers": MarkersPlayer,
+        "reference": ReferencePlayer,
+    }.get(request.param):
         made = player(seed=1)
     else:
         server = request.getfixturevalue("server")

@@ -9,14 +9,13 @@ from typing import Any
 
 from tallgrass._stored import StoredRun
 from tallgrass_harness.game import Decision, Effect, Option, Outcome
-from tallgrass_harness.gold import rules, saves
-from tallgrass_harness.gold.actions.action import Action, Failed, Interrupted
+from tallgrass_harness.gold import remember, rules, saves
+from tallgrass_harness.gold.actions.action import Action, Failed
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.driver import Driver
 from tallgrass_harness.gold.guide import Page, open_walkthrough, turn_page
-from tallgrass_harness.gold.history import Event, History, Loss
+from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.machine.controls import Stuck
-from tallgrass_harness.gold.machine.topics import News
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.milestones import Milestones
 from tallgrass_harness.gold.observation import Observation
@@ -66,21 +65,10 @@ class Gold:
         driver, history, before = self._driver, self._history, self._scene()
         kind = (self._decision or self._decide(before)).kind
         failure = self._carry_out(option.action)
-        event = Event(
-            did=option.label,
-            failed=str(failure) if failure else None,
-            text=driver.transcript.take(),
-        )
-        history.add(event)
-        if kind == overworld.KIND and not isinstance(failure, Interrupted):
-            history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
-        self._note_answer(kind, option.label, before, failed=failure is not None)
+        event = remember.note_action(before, kind, option, failure, driver.transcript.take())
         after = driver.observe()
-        self._note_news(option.label, before, after)
-        is_idle = (
-            kind == prompt.KIND and after.field is None and not _has_changed(before.seen, after)
-        )
-        history.idle_prompts = history.idle_prompts + 1 if is_idle else 0
+        remember.note_news(before, option.label, driver.topics.take_news(), after)
+        remember.note_prompt(before, kind, after)
         if history.idle_prompts >= rules.MOST_IDLE_PROMPTS:
             self._carry_out(rules.LeaveMenus(self._rules))
             history.idle_prompts, after = 0, driver.observe()
@@ -98,10 +86,8 @@ class Gold:
     def skip_ahead(self, stored: StoredRun) -> int:
         memory, decisions = saves.restore(self._driver, stored, self._cartridge.sha1, self._stamp())
         if memory:
-            self._history, self._milestones = (
-                History(**memory["history"]),
-                Milestones(memory["milestones"]),
-            )
+            self._history = History(**memory["history"])
+            self._milestones = Milestones(memory["milestones"])
             self._rule_counts, self._saved_step = Counter(memory["rules"]), self._history.step
         if decisions:
             self._history.decisions = decisions
@@ -190,38 +176,13 @@ class Gold:
             return error
         return failure
 
-    def _note_answer(self, kind: str, label: str, before: Scene, *, failed: bool) -> None:
-        history, step = self._history, before.page and before.page.step
-        history.asks_who_leads &= kind not in (pauses.LEAD, overworld.KIND)
-        if step and kind == pauses.STEP:
-            history.asks_if_done = False
-            history.passed += [step.id] if label == pauses.IS_DONE else []
-        elif step and step.done.ask and not failed and step.place in ("", before.place):
-            history.asks_if_done |= label in step.labels or not step.labels
-
-    def _note_news(self, label: str, before: Scene, after: Observation) -> None:
-        history, news, fought = self._history, self._driver.topics.take_news(), before.seen.battle
-        if fought and News.NO_EFFECT in news and label.startswith("Use "):
-            useless = history.no_effect.setdefault(fought.opponent.name, [])
-            useless += {label.removeprefix("Use ")}.difference(useless)
-        if fought and before.page and News.LOST in news:
-            levels = [pokemon.level for pokemon in after.party if not pokemon.is_egg]
-            foe = f"{fought.opponent.name} at level {fought.opponent.level}"
-            history.losses.append(
-                Loss(chapter=before.page.chapter.title, to=foe, place=before.place, levels=levels)
-            )
-        if news & {News.EXPERIENCE, News.LOST}:
-            history.note_progress()
-
     def _look(self, seen: Observation) -> None:
         history, self._seen, self._decision = self._history, seen, None
         place = self._scene().place
-        history.visited += [] if place in history.visited else [place]
+        if place not in history.visited:
+            history.visited.append(place)
         self._page = turn_page(self._walkthrough, seen, place, history)
-        if (step := self._page.step.id if self._page else "") != history.step:
-            history.step, history.step_began = step, history.decisions
-            history.asks_if_done, history.asks_who_leads = False, True
-            history.forgive()
+        history.turn_to(self._page.step.id if self._page else "")
         self._milestones.check(seen, history.decisions, self._driver.emulator.frame)
 
     def _save_if_due(self, seen: Observation) -> dict[str, bytes]:
@@ -237,15 +198,4 @@ class Gold:
             "milestones": self._milestones.reached,
             "rules": self._rule_counts,
         }
-        return saves.make(
-            self._driver, history.decisions, self._cartridge.sha1, memory
-        )
-
-
-def _has_changed(before: Observation, after: Observation) -> bool:
-    return (before.money, before.bag, before.party, before.battle) != (
-        after.money,
-        after.bag,
-        after.party,
-        after.battle,
-    )
+        return saves.make(self._driver, history.decisions, self._cartridge.sha1, memory)

@@ -51,9 +51,11 @@ class History:
     no_effect: dict[str, list[str]] = field(default_factory=dict)
     losses: list[Loss] = field(default_factory=list)
     heading: str = ""
-    # The walkthrough's steps that are done, the one that is not, and when that began.
+    # The walkthrough's steps that are done, and the one that is not.
     passed: list[str] = field(default_factory=list)
     step: str = ""
+    # All that have been due, and the decision after which the newest of them was.
+    steps_begun: list[str] = field(default_factory=list)
     step_began: int = 0
     # The harness's own questions that are due.
     asks_if_done: bool = False
@@ -91,8 +93,14 @@ class History:
             for deed in deeds.values():
                 deed["repeats"] = 0
 
-    def forgive(self) -> None:
-        """The story has moved on, which can open what was shut."""
+    def turn_to(self, step: str) -> None:
+        """Another step can open what was shut. One that is due again gets no more time."""
+        if step == self.step:
+            return
+        self.step, self.asks_if_done, self.asks_who_leads = step, False, True
+        if step not in self.steps_begun:
+            self.steps_begun.append(step)
+            self.step_began = self.decisions
         self.note_progress()
         for deeds in self.deeds.values():
             for deed in deeds.values():

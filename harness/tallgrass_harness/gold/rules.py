@@ -16,7 +16,7 @@ from tallgrass_harness.gold.machine.controls import Stuck
 from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.readers.screen import read_menu
-from tallgrass_harness.gold.world.sites import Use
+from tallgrass_harness.gold.world.sites.reach import Use
 
 
 class Rule(StrEnum):

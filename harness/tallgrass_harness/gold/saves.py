@@ -22,6 +22,7 @@ Memory = dict[str, Any]
 def make(driver: Driver, decision: int, cartridge: str, memory: Memory) -> dict[str, bytes]:
     """The emulator's state, and beside it all that the harness remembers."""
     notes = {"format_version": FORMAT_VERSION, "n": decision, "cartridge_sha1": cartridge}
+    notes["ram_hash"] = driver.emulator.ram_hash()
     document = json.dumps(notes | {"memory": memory}, ensure_ascii=False)
     name = f"{FOLDER}/{decision:06}"
     return {f"{name}.state": driver.emulator.save(), f"{name}.json": document.encode()}
@@ -37,7 +38,7 @@ def restore(
     """
     lines = [{key: line[key] for key in ("n", "frame", "ram_hash")} for line in stored.decisions()]
     files = sorted((stored.path / FOLDER).glob("[0-9]*.json"), reverse=True)
-    save = next((s for file in files if (s := _read(file)) and s["n"] <= len(lines)), None)
+    save = next((s for file in files if (s := _read(file, lines))), None)
     if save and save["cartridge_sha1"] != cartridge:
         raise BadRun(f"the saves of {stored.path} are from another cartridge")
     at = save["n"] if save else 0
@@ -57,12 +58,13 @@ def restore(
     return save["memory"] if save else None, at
 
 
-def _read(file: Path) -> dict[str, Any] | None:
-    """A save only shortens the way, so a damaged one is passed over."""
+def _read(file: Path, lines: list[Line]) -> dict[str, Any] | None:
+    """A save only shortens the way, so one that is damaged or not of this log is passed over."""
     try:
         document: dict[str, Any] = json.loads(file.read_bytes())
-        return document if document["format_version"] == FORMAT_VERSION else None
-    except (OSError, ValueError, KeyError, TypeError):
+        is_of_log = lines[document["n"] - 1]["ram_hash"] == document["ram_hash"]
+        return document if is_of_log and document["format_version"] == FORMAT_VERSION else None
+    except (OSError, ValueError, LookupError, TypeError):
         return None
 
 

@@ -7,7 +7,7 @@ from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.situations.overworld import site_options
 from tallgrass_harness.gold.world.field_moves import FieldMove
-from tallgrass_harness.gold.world.sites import find_sites
+from tallgrass_harness.gold.world.sites.survey import find_sites
 from tests.support.runs import Climb, play
 from tests.support.scenes import NAMES, field_of, scene_of
 
@@ -37,7 +37,7 @@ def test_each_threshold_and_that_the_story_moving_on_lifts_it(deed, times, rule)
     assert after(*[deed] * (times - 1)) == {}
     history = History()
     assert after(*[deed] * times, history=history) == {deed[0]: rule}
-    history.forgive()
+    history.turn_to("another step")
     assert after(history=history) == {}
 
 
@@ -50,6 +50,13 @@ def test_someone_with_new_words_and_a_deed_of_long_ago_are_no_loop():
 @pytest.mark.parametrize("label", ["Walk in the tall grass", "Push the boulder at (1, 2) south"])
 def test_training_and_pushing_are_progress_however_often_they_are_done(label):
     assert after(*[(label, None, "")] * 60) == {}
+
+
+def test_going_back_and_forth_between_steps_is_staying_on_one():
+    history = History()
+    for history.decisions, step in enumerate("abababab"):
+        history.turn_to(step)
+    assert history.step_began == 1
 
 
 class Barred(Climb):

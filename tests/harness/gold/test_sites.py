@@ -8,7 +8,7 @@ from tallgrass_harness.gold.situations import overworld
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Tile
 from tallgrass_harness.gold.world.maps import Sign, SignKind
-from tallgrass_harness.gold.world.sites import find_sites
+from tallgrass_harness.gold.world.sites.survey import find_sites
 from tallgrass_harness.gold.world.terrain import Collision, Terrain
 from tests.support.scenes import NAMES, field_of, scene_of
 

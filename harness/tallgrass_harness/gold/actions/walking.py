@@ -11,7 +11,8 @@ from tallgrass_harness.gold.readers.field import read_facing, read_place, read_t
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Direction, Tile
 from tallgrass_harness.gold.world.paths import Route
-from tallgrass_harness.gold.world.sites import Site, Use, find_sites
+from tallgrass_harness.gold.world.sites.reach import Site, Use
+from tallgrass_harness.gold.world.sites.survey import find_sites
 from tallgrass_harness.gold.world.terrain import Step
 
 _TRIES = 12

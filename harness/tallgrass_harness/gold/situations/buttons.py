@@ -5,7 +5,7 @@ from tallgrass_harness.gold.actions.menus import presses_between
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.observation import Cursor, Field, MenuPage, Observation, Pocket
 from tallgrass_harness.gold.world.field_moves import FieldMove
-from tallgrass_harness.gold.world.sites import Site, Use
+from tallgrass_harness.gold.world.sites.reach import Site, Use
 
 Buttons = list[Button]
 

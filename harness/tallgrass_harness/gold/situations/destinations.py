@@ -8,7 +8,8 @@ from tallgrass_harness.gold.situations.errands import flights
 from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.atlas import Atlas, Spot
 from tallgrass_harness.gold.world.journeys import Goal, Journey, find_journeys
-from tallgrass_harness.gold.world.sites import FISH, WALK_IN_CAVE, WALK_IN_GRASS, Site
+from tallgrass_harness.gold.world.sites.ground import FISH, WALK_IN_CAVE, WALK_IN_GRASS
+from tallgrass_harness.gold.world.sites.reach import Site
 
 _STEP, _KEPT = "the walkthrough's place", "chosen before"
 _NEAREST = {

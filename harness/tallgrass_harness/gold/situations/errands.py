@@ -16,7 +16,9 @@ from tallgrass_harness.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Tile
 from tallgrass_harness.gold.world.maps import Environment, MapId
-from tallgrass_harness.gold.world.sites import FISH, USE_PC, Site
+from tallgrass_harness.gold.world.sites.fixtures import USE_PC
+from tallgrass_harness.gold.world.sites.ground import FISH
+from tallgrass_harness.gold.world.sites.reach import Site
 
 # The game's numbers for items.
 _BICYCLE, _RODS = 0x07, (0x3A, 0x3B, 0x3D)

@@ -17,7 +17,8 @@ from tallgrass_harness.gold.situations.labels import distinct
 from tallgrass_harness.gold.situations.scene import PLAYING, Scene
 from tallgrass_harness.gold.world.atlas import Atlas
 from tallgrass_harness.gold.world.maps import MapId
-from tallgrass_harness.gold.world.sites import Site, Use, find_sites
+from tallgrass_harness.gold.world.sites.reach import Site, Use
+from tallgrass_harness.gold.world.sites.survey import find_sites
 
 KIND, WHERE = "overworld", "where"
 _WAIT_FRAMES = 120

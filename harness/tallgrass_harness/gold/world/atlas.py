@@ -13,7 +13,8 @@ from tallgrass_harness.gold.world.geometry import Direction, Tile
 from tallgrass_harness.gold.world.maps import Map, MapId, read_maps
 from tallgrass_harness.gold.world.names import name_maps
 from tallgrass_harness.gold.world.scripts import changed_blocks
-from tallgrass_harness.gold.world.sites import Site, Use, all_labels, find_sites
+from tallgrass_harness.gold.world.sites.reach import Site, Use
+from tallgrass_harness.gold.world.sites.survey import all_labels, find_sites
 from tallgrass_harness.gold.world.terrain import BORDER_BLOCKS, DOORWAYS, Terrain
 
 _CODES = 256

@@ -1,0 +1,1 @@
+"""What can be reached on one map, and by which route."""
