@@ -82,6 +82,16 @@ def test_the_reference_heals_then_trains_then_goes_on():
         assert choice(crossroads([member], page_of(level, place="GOAL"))) == way
 
 
+@pytest.mark.parametrize("hp", range(1, 21))
+def test_in_training_it_never_walks_into_battles_only_to_run_from_them(hp):
+    ours, page = pokemon(hp=hp), page_of(9, place="GOAL")
+    outdoors = crossroads([ours], page, place="MEADOW")
+    outdoors.options[1] = Option("Walk in the tall grass", None, None)
+    fight = Battle(True, ours, 0, Opponent("PIDGEY", 6), can_run=True)
+    turn = battle.decide(scene_of(Wait.BATTLE, [ours], battle=fight, page=page), fight)
+    assert choice(outdoors) == "Go 2" or choice(turn) == "Use POKE"
+
+
 def test_once_it_makes_for_the_nurse_it_does_not_turn_back():
     party, page = [pokemon(hp=15)], page_of(place="GOAL")
     assert choice(crossroads(party, page)) == "Go 0"

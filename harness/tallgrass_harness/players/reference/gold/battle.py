@@ -3,7 +3,13 @@
 from math import ceil
 
 from tallgrass_harness.players.reference.gold.knowledge import BALLS, CURES, POTIONS, effect
-from tallgrass_harness.players.reference.gold.reading import Foe, Member, Move, Reading
+from tallgrass_harness.players.reference.gold.reading import (
+    FIT_TO_TRAIN,
+    Foe,
+    Member,
+    Move,
+    Reading,
+)
 
 _RUN = "Run away"
 # How many times better another must do, to be worth the turn of a switch.
@@ -102,7 +108,8 @@ def _is_worth_fighting(reading: Reading, ours: Member, foe: Foe) -> bool:
     if f"Defeat {foe.name}" in reading.advice.get("do", []):
         return True
     if reading.trainees:
-        return max(prospect(member, foe) for member in reading.party) > 1.2
+        is_fit = any(member.health >= FIT_TO_TRAIN for member in reading.fighters)
+        return is_fit or max(prospect(member, foe) for member in reading.party) > 1.2
     is_fresh = ours.health > 0.7 and ours.stamina > 0.6
     return (
         is_fresh

@@ -2,7 +2,7 @@
 
 from tallgrass_harness.players.gold_text import STEP_PLACE, Options, having, way_to
 from tallgrass_harness.players.reference.gold.knowledge import CURES, POTIONS, REVIVES
-from tallgrass_harness.players.reference.gold.reading import Member, Reading
+from tallgrass_harness.players.reference.gold.reading import FIT_TO_TRAIN, Member, Reading
 
 _NURSE = "Talk to the nurse"
 _TRAINING = ("Walk in the tall grass", "Walk about")
@@ -19,6 +19,8 @@ def move_on(reading: Reading, places: Options) -> tuple[str | None, str | None]:
         return center, _NURSE
     # A step that names a level has a hard battle in it.
     limits = (0.8, 0.5) if advised and "train" in reading.advice else (0.45, 0.25)
+    if reading.trainees and reading.offered(*_TRAINING) and reading.state["place"] == ground:
+        limits = (FIT_TO_TRAIN, 0.25)
     if reading.state.get("heading for") == center:
         limits = (1, 1)
     if center and any(_is_worn(member, *limits) for member in reading.fighters):

@@ -8,6 +8,9 @@ from typing import Any
 from tallgrass_harness.players.gold_text import Options
 from tallgrass_harness.players.reference.gold.knowledge import SPECIAL, WORTH, types_of
 
+# In training it fights whatever it meets above this share of HP, and heals below it.
+FIT_TO_TRAIN = 0.7
+
 _MOVE = re.compile(r"(.+) \(([^,]+), (?:power (\d+))?[^()]*?(?:hits (\d+)%, )?(\d+)/(\d+) PP\)")
 _CONDITION = re.compile(r"([^,]+), level (\d+), ([^,]+), (?:HP (\d+)/(\d+)|fainted)(?:, (\w+))?")
 _STATS = re.compile(r"attack (\d+), special attack (\d+)")
