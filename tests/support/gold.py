@@ -22,7 +22,7 @@ class Player:
     """Plays by the options' labels alone."""
 
     def __init__(self, game):
-        self.game, self.places, self.battles_won = game, set(), 0
+        self.game, self.places = game, set()
 
     def take(self, *starts):
         options = self.game.next().options
@@ -49,10 +49,9 @@ class Player:
         """Until the player stands free."""
         while (decision := self.game.next()).kind != "overworld":
             if decision.kind == "prompt" and "opponent" not in decision.facts:
-                result = self.take(answer, "Press A", "Let it evolve")
+                self.take(answer, "Press A", "Let it evolve")
             else:
-                result = self.follow()
-            self.battles_won += "EXP." in result["text"]
+                self.follow()
 
     def follow(self):
         """One decision, as the reference player makes it."""

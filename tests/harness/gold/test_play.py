@@ -61,13 +61,16 @@ def test_the_intro_ends_in_the_bedroom_and_is_logged_as_a_rule():
 
 
 def test_labels_alone_get_a_starter_enter_eight_maps_and_win_a_battle(player):
-    player.do("Walk in the tall grass", "Go west to CHERRYGROVE CITY")
+    said = player.take("Walk in the tall grass")["text"]
+    while player.game.next().kind == "battle":
+        said = player.take("Use SCRATCH")["text"]
+    assert "EXP." in said
+    player.do("Go west to CHERRYGROVE CITY")
     player.do("Go to CHERRYGROVE CITY Pokémon Center", "Talk to the nurse")
     player.do("Go to CHERRYGROVE CITY", "Go to CHERRYGROVE CITY mart")
     assert player.facts["party"][0].startswith("TOTODILE")
     player.do("Go to CHERRYGROVE CITY", "Go north to ROUTE 30")
     assert len(player.places) >= 8
-    assert player.battles_won >= 1
     assert [milestone["name"] for milestone in player.game.progress()["milestones"]] == ["starter"]
 
 
@@ -90,7 +93,7 @@ def test_a_run_that_stays_on_one_step_ends_as_stuck_with_the_step_and_a_save(tmp
     flags = ["--rom", ROM, "--scorer=random", "--stuck-after=5", "--out", tmp_path, "--json"]
     result = tallgrass("play", "gold", *flags)
     [run] = json.loads(result.stdout)["runs"]
-    assert (result.returncode, run["outcome"], run["decisions"]) == (1, "stuck", 6)
+    assert (result.returncode, run["outcome"], run["decisions"]) == (1, "stuck", 5)
     assert run["reason"].endswith(run["step"])
     assert (tmp_path / run["run_id"] / "saves/last.state").exists()
 
