@@ -23,7 +23,7 @@ def write_json(out: TextIO, statement: Statement, query: Query, list_price: floa
     amounts = {
         "total_usd": gpu.up_usd,
         "busy_usd": gpu.busy_usd,
-        "idle_usd": max(0, gpu.up_usd - gpu.busy_usd),
+        "idle_usd": gpu.idle_usd,
         "unshared_idle_usd": gpu.unused_usd,
         "downtime_usd": gpu.down_usd,
     }
@@ -33,7 +33,7 @@ def write_json(out: TextIO, statement: Statement, query: Query, list_price: floa
         "until": iso_time(statement.until),
         "gpu_hours": gpu.up_seconds / HOUR,
         "busy_seconds": gpu.busy_seconds,
-        "idle_seconds": max(0, gpu.up_seconds - gpu.busy_seconds),
+        "idle_seconds": gpu.idle_seconds,
         "downtime_seconds": gpu.down_seconds,
         "unpriced_seconds": gpu.unpriced_seconds,
         **{name: usd if statement.has_price else None for name, usd in amounts.items()},

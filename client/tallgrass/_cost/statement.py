@@ -82,6 +82,14 @@ class Period(NamedTuple):
     unused_usd: float = 0
     down_usd: float = 0
 
+    @property
+    def idle_seconds(self) -> float:
+        return max(0, self.up_seconds - self.busy_seconds)
+
+    @property
+    def idle_usd(self) -> float:
+        return max(0, self.up_usd - self.busy_usd)
+
 
 @dataclass(frozen=True)
 class Statement:

@@ -27,7 +27,7 @@ class Words:
         gpu = self.statement.gpu
         times = [
             ("busy", gpu.busy_seconds, gpu.busy_usd),
-            ("idle", max(0, gpu.up_seconds - gpu.busy_seconds), max(0, gpu.up_usd - gpu.busy_usd)),
+            ("idle", gpu.idle_seconds, gpu.idle_usd),
             ("total", gpu.up_seconds, gpu.up_usd),
         ]
         places = places_for(gpu.up_usd)

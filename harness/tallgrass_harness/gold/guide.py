@@ -63,5 +63,5 @@ def turn_page(
     if (found := find_step(walkthrough, facts, history.passed)) is None:
         return None
     chapter, step = found
-    losses = [loss["levels"] for loss in history.losses if loss["chapter"] == chapter.title]
+    losses = [loss["levels"] for loss in history.losses_in(chapter.title)]
     return Page(chapter, step, wanted_level(step, losses[-1] if losses else ()))

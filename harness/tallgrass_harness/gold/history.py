@@ -66,6 +66,9 @@ class History:
             times=0, last=0, failures=[], said=0, repeats=0
         )
 
+    def losses_in(self, chapter: str) -> list[Loss]:
+        return [loss for loss in self.losses if loss["chapter"] == chapter]
+
     def add(self, event: Event) -> None:
         self.decisions += 1
         self.recent = [*self.recent, event][-_RECENT:]

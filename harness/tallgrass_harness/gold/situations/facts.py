@@ -73,7 +73,7 @@ def belongings(seen: Observation) -> dict[str, Any]:
 
 
 def team(seen: Observation, page: Page | None, history: History) -> dict[str, Any]:
-    losses = [loss for loss in history.losses if page and loss["chapter"] == page.chapter.title]
+    losses = history.losses_in(page.chapter.title) if page else []
     found = {
         "lost battles": [
             f"to {loss['to']} in {loss['place']}, with levels {', '.join(map(str, loss['levels']))}"
