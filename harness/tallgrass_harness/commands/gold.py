@@ -47,8 +47,8 @@ def gold(
     require_extra("gold", "tallgrass play gold")
     from tallgrass_harness.batch import Batch
     from tallgrass_harness.gold.cartridge.load import load_cartridge
+    from tallgrass_harness.gold.edition import open_walkthrough
     from tallgrass_harness.gold.game import Gold
-    from tallgrass_harness.gold.guide import open_walkthrough
     from tallgrass_harness.gold.world.atlas import atlas_of
     from tallgrass_harness.jobs import new_jobs
     from tallgrass_harness.loop import Settings

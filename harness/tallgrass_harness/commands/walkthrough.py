@@ -34,7 +34,7 @@ def check(folder: Folder, rom: Rom) -> None:
     """Check a walkthrough's keys, and its names against the cartridge."""
     require_extra("gold", "tallgrass walkthrough check")
     from tallgrass_harness.gold.cartridge.load import load_cartridge
-    from tallgrass_harness.gold.guide import open_walkthrough
+    from tallgrass_harness.gold.edition import open_walkthrough
     from tallgrass_harness.gold.world.atlas import atlas_of
 
     checked = open_walkthrough(folder, atlas_of(load_cartridge(rom)))

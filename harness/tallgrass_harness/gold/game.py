@@ -13,7 +13,8 @@ from tallgrass_harness.gold import remember, rules, saves
 from tallgrass_harness.gold.actions.action import Action, Failed
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.driver import Driver
-from tallgrass_harness.gold.guide import Page, open_walkthrough, turn_page
+from tallgrass_harness.gold.edition import open_walkthrough
+from tallgrass_harness.gold.guide import Page, turn_page
 from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.machine.controls import Stuck
 from tallgrass_harness.gold.machine.waits import Wait
