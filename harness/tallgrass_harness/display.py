@@ -13,6 +13,7 @@ from typing import Any
 from tallgrass._cli.console import printable, progress, results
 from tallgrass._cost.money import dollars, duration, list_usd
 from tallgrass._stored import Line, StoredRun
+from tallgrass_harness.jobs import Job, Standing
 from tallgrass_harness.report.figures import make_report
 from tallgrass_harness.report.tables import print_report
 from tallgrass_harness.voting import ballots
@@ -29,7 +30,10 @@ class Progress:
         self._shown = -math.inf
         self._lock = Lock()
 
-    def show(self, seed: int, line: Line, where: str) -> None:
+    def began(self, job: Job, standing: Standing) -> None:
+        """Its first decision says enough."""
+
+    def decided(self, job: Job, line: Line, standing: Standing) -> None:
         """Every decision of a model, and every turn of a lone battle."""
         events = line["result"].get("events")
         narrated = events is not None and self._games == 1
@@ -37,20 +41,21 @@ class Progress:
             events is not None or not self._is_due(_SECONDS_BETWEEN_LINES)
         ):
             return
-        text = f"{line['n']:>4}  {where}: {line['taken']}  ({_how(line)})"
-        progress.print(printable(f"seed {seed} {text}" if self._games > 1 else text))
+        text = f"{line['n']:>4}  {standing.status}: {line['taken']}  ({_how(line)})"
+        progress.print(printable(f"{job.name} {text}" if self._games > 1 else text))
         for event in events if narrated else ():
             progress.print(printable(f"        {event}"), style="dim")
 
-    def ended(self, run: StoredRun) -> None:
-        assert run.summary
+    def ended(self, job: Job, run: StoredRun | None) -> None:
+        if not (run and run.summary):
+            return
         with self._lock:
             self._outcomes[run.outcome] += 1
             done = self._outcomes.total()
             if self._games == 1:
                 return
             for fault in _faults(run):
-                progress.print(printable(f"seed {run.summary['seed']}: {fault}"), style="yellow")
+                progress.print(printable(f"{job.name}: {fault}"), style="yellow")
             if done == self._games or self._is_due(_SECONDS_BETWEEN_COUNTS):
                 counts = ", ".join(f"{n:,} {name}" for name, n in sorted(self._outcomes.items()))
                 progress.print(f"{done:,} of {self._games:,} games: {counts}")

@@ -3,18 +3,19 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, Protocol
 
 from tallgrass import Info, InputError, Scorer
 from tallgrass._cli.console import progress
-from tallgrass._stored import BadRun, StoredRun
+from tallgrass._progress import ProgressReport
+from tallgrass._stored import BadRun, Line, StoredRun
 from tallgrass_harness.game import Game, Stopped
 from tallgrass_harness.loop import Run, Settings
 from tallgrass_harness.run_folder import RunFolder, check_writable
@@ -24,12 +25,65 @@ _SECONDS_BETWEEN_LINES = 3
 
 
 @dataclass(frozen=True)
+class Standing:
+    decisions: int
+    badges: int | None
+    status: str
+
+
+class Watcher(Protocol):
+    """Follows one game. Its arguments can be pickled, since the game may be in another process."""
+
+    def opened(self, path: Path, earlier_seconds: float) -> None: ...
+
+    def began(self, standing: Standing) -> None: ...
+
+    def decided(self, line: Line, standing: Standing) -> None: ...
+
+    def tell(self, report: ProgressReport) -> None: ...
+
+    def say(self, text: str) -> None: ...
+
+    def ended(self, run: StoredRun) -> None: ...
+
+
+class WatchedRun(Run):
+    def play_watched(self, stop: Event, watcher: Watcher) -> None:
+        def report(line: Line, where: str) -> None:
+            watcher.decided(line, Standing(line["n"], self._game.badges(), where))
+
+        watcher.opened(self._folder.path, self._earlier_seconds)
+        watcher.began(Standing(self._tally.decisions, self._game.badges(), self._game.status()))
+        try:
+            self.play(stop, report, watcher.tell)
+        finally:
+            if self.stored:
+                watcher.ended(self.stored)
+
+
+@dataclass(frozen=True, eq=False)
 class Job:
     seed: int
     scorer: str
     settings: Settings
     # Gives the run, ready to play. The event is set when the user stops the batch.
-    open: Callable[[Scorer, Event], AbstractContextManager[Run]]
+    open: Callable[[Scorer, Event], AbstractContextManager[WatchedRun]]
+    # Whether it gets a process of its own. What makes its game must then be fit to pickle.
+    is_apart: bool = False
+    # What tells it from another job with its seed.
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"seed {self.seed} {self.label}".strip()
+
+    def play(self, scorer: Scorer, stop: Event, watcher: Watcher) -> None:
+        with suppress(Stopped), self.open(scorer, stop) as run:
+            run.play_watched(stop, watcher)
+
+
+def new_batch_id() -> str:
+    return f"batch-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def new_jobs(
@@ -39,25 +93,15 @@ def new_jobs(
     scorer_name: str,
     settings: Settings,
     out: Path,
+    *,
+    apart: bool = False,
 ) -> list[Job]:
     """Seed by seed, so that a batch that is cut short has played all its variants equally."""
     check_writable(out)
-    batch_id = f"batch-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    settings = replace(settings, batch_id=settings.batch_id or batch_id)
-
-    @contextmanager
-    def begin(
-        make: Callable[[int], Game[Any]], seed: int, scorer: Scorer, _: Event
-    ) -> Iterator[Run]:
-        # First, since a battle against a person must not begin with the scorer away.
-        info = _checked_info(scorer, settings)
-        with closing(make(seed)) as game, closing(RunFolder.create(out, name, seed)) as folder:
-            run = Run(game, scorer, scorer_name, info, settings)
-            run.begin(folder, name, seed)
-            yield run
-
+    settings = replace(settings, batch_id=settings.batch_id or new_batch_id())
+    begin = partial(_begin, name, scorer_name, settings, out)
     return [
-        Job(seed, scorer_name, settings, partial(begin, make, seed))
+        Job(seed, scorer_name, settings, partial(begin, make, seed), apart)
         for seed in seeds
         for make in variants
     ]
@@ -81,24 +125,52 @@ def resumed_job(
             settings = _lifted(settings, found.summary)
         settings, name = replace(settings, **changes), scorer_name or str(last["scorer"])
         seed, run_id = int(found.details["seed"]), str(found.details["run_id"])
+    reopen = partial(_reopen, found.path, run_id, make, name, settings)
+    return Job(seed, name, settings, reopen, found.details["game"] == "gold")
 
-    @contextmanager
-    def reopen(scorer: Scorer, stop: Event) -> Iterator[Run]:
-        with closing(RunFolder(found.path, run_id)) as folder:
-            # Another process may have played it since it was found.
-            stored, info = StoredRun.read(found.path), _checked_info(scorer, settings)
+
+@contextmanager
+def _begin(
+    name: str,
+    scorer_name: str,
+    settings: Settings,
+    out: Path,
+    make: Callable[[int], Game[Any]],
+    seed: int,
+    scorer: Scorer,
+    _: Event,
+) -> Iterator[WatchedRun]:
+    # First, since a battle against a person must not begin with the scorer away.
+    info = _checked_info(scorer, settings)
+    with closing(make(seed)) as game, closing(RunFolder.create(out, name, seed)) as folder:
+        run = WatchedRun(game, scorer, scorer_name, info, settings)
+        run.begin(folder, name, seed)
+        yield run
+
+
+@contextmanager
+def _reopen(
+    path: Path,
+    run_id: str,
+    make: Callable[[Mapping[str, Any]], Game[Any]],
+    scorer_name: str,
+    settings: Settings,
+    scorer: Scorer,
+    stop: Event,
+) -> Iterator[WatchedRun]:
+    with closing(RunFolder(path, run_id)) as folder:
+        # Another process may have played it since it was found.
+        stored, info = StoredRun.read(path), _checked_info(scorer, settings)
+        with stored.checked():
+            game = make(stored.details)
+        with closing(game):
+            run = WatchedRun(game, scorer, scorer_name, info, settings)
             with stored.checked():
-                game = make(stored.details)
-            with closing(game):
-                run = Run(game, scorer, name, info, settings)
-                with stored.checked():
-                    # A server keeps its own battles, and sends the log again.
-                    if "server" not in stored.details:
-                        _replay(run, stored, stop)
-                    run.resume(folder, stored)
-                yield run
-
-    return Job(seed, name, settings, reopen)
+                # A server keeps its own battles, and sends the log again.
+                if "server" not in stored.details:
+                    _replay(run, stored, stop)
+                run.resume(folder, stored)
+            yield run
 
 
 def _lifted(settings: Settings, summary: Mapping[str, Any]) -> Settings:

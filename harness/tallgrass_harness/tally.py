@@ -6,7 +6,7 @@ from typing import Any
 
 from tallgrass import Usage
 from tallgrass._percentiles import percentiles
-from tallgrass._stored import Line
+from tallgrass._stored import Line, StoredRun
 
 
 @dataclass
@@ -14,10 +14,17 @@ class Tally:
     usage: Usage = field(default_factory=Usage)
     kinds: Counter[str] = field(default_factory=Counter)
     latencies_ms: list[float] = field(default_factory=list)
-    rule_decisions: int = 0
+    rules: Counter[str] = field(default_factory=Counter)
     # None until a reply gives one.
     gpu_seconds: float | None = None
     cost_usd: float | None = None
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "Tally":
+        tally = cls()
+        for line in run.decisions():
+            tally.add(line)
+        return tally
 
     @property
     def decisions(self) -> int:
@@ -28,7 +35,8 @@ class Tally:
         self.usage += Usage(used["billed_tokens"], used["prompt_tokens"], used["computed_tokens"])
         self.kinds[line["kind"]] += 1
         self.latencies_ms.append(line["latency_ms"])
-        self.rule_decisions += line["rule"] is not None
+        if line["rule"] is not None:
+            self.rules[line["rule"]] += 1
         if cost := line.get("cost"):
             self.gpu_seconds = (self.gpu_seconds or 0) + cost["gpu_seconds"]
             if cost["usd"] is not None:
@@ -40,7 +48,8 @@ class Tally:
             "decisions_by_kind": dict(self.kinds),
             **asdict(self.usage),
             "latency_ms": percentiles(self.latencies_ms),
-            "rule_decisions": self.rule_decisions,
+            "rule_decisions": self.rules.total(),
+            "decisions_by_rule": dict(self.rules),
             "gpu_seconds": self.gpu_seconds,
             "cost_usd": self.cost_usd,
         }

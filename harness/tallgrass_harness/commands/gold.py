@@ -21,7 +21,7 @@ def gold(
     battle_model: options.BattleModel = "",
     seed: options.Seed = 0,
     games: options.Games = 1,
-    jobs: options.Jobs = 1,
+    jobs: options.GoldJobs = None,
     max_decisions: options.MaxDecisions = None,
     until: Annotated[
         str, typer.Option(metavar="GOAL", help="champion, or badges=N. The game is then finished.")
@@ -46,26 +46,22 @@ def gold(
     """Play Pokémon Gold, from power-on."""
     require_extra("gold", "tallgrass play gold")
     from tallgrass_harness.batch import Batch
-    from tallgrass_harness.gold.cartridge.load import load_cartridge
     from tallgrass_harness.gold.edition import open_walkthrough
-    from tallgrass_harness.gold.game import Gold
     from tallgrass_harness.gold.world.atlas import atlas_of
+    from tallgrass_harness.gold_maker import GoldMaker
     from tallgrass_harness.jobs import new_jobs
     from tallgrass_harness.loop import Settings
 
     folder = walkthrough and walkthrough.expanduser().absolute()
-    setup, cartridge = (
-        GoldSettings(until, rules, stuck_after, str(folder) if folder else None),
-        load_cartridge(rom),
-    )
-    # A wrong walkthrough shows before a model is loaded.
-    open_walkthrough(folder, atlas_of(cartridge))
+    setup = GoldSettings(until, rules, stuck_after, str(folder) if folder else None)
+    maker = GoldMaker(rom)
+    # A wrong cartridge or walkthrough shows before a model is loaded.
+    open_walkthrough(folder, atlas_of(maker.cartridge()))
     settings = Settings(model, battle_model, max_decisions, budget, batch_id)
     seeds, out = range(seed, seed + games), out or _runs_away_from(rom)
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
-    batch.play(
-        new_jobs("gold", [partial(Gold, cartridge, settings=setup)], seeds, scorer, settings, out)
-    )
+    new_game = partial(maker.new, setup)
+    batch.play(new_jobs("gold", [new_game], seeds, scorer, settings, out, apart=True))
     batch.finish(as_json, out)
 
 

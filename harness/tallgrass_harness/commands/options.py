@@ -36,6 +36,10 @@ BattleModel = Annotated[str, typer.Option(help="Another model for battle turns."
 Seed = Annotated[int, typer.Option(min=0, max=2**63, help="Game i gets this plus i.")]
 Games = Annotated[int, typer.Option(min=1, max=100_000, help="How many games.")]
 Jobs = Annotated[int, typer.Option(min=1, help="How many at once.")]
+GoldJobs = Annotated[
+    int | None,
+    typer.Option("--jobs", min=1, help="How many at once. For Gold, by default one for each core."),
+]
 MaxDecisions = Annotated[
     int | None, typer.Option(min=1, help="For each game. Without it, play to the end or Ctrl-C.")
 ]

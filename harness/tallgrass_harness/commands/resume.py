@@ -47,7 +47,7 @@ def resume(
         Path | None,
         typer.Option(metavar="DIR", help="For a save's new run. By default, beside its own."),
     ] = None,
-    jobs: options.Jobs = 1,
+    jobs: options.GoldJobs = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
     login_server: options.LoginServer = options.LOGIN_SERVER,
@@ -113,21 +113,15 @@ def _makers(
 ) -> dict[str, Maker]:
     makers: dict[str, Maker] = {}
     if gold_runs := [run for run in runs if _game_of(run) == "gold"]:
-        from tallgrass_harness.gold.cartridge.load import load_cartridge
-        from tallgrass_harness.gold.game import Gold
-        from tallgrass_harness.gold.settings import GoldSettings
+        from tallgrass_harness.gold_maker import GoldMaker
 
         if rom is None:
             raise InputError(
                 f"{gold_runs[0].path} is a game of Gold; name its cartridge with --rom"
             )
-        cartridge = load_cartridge(rom)
-        for run in gold_runs:
-            if run.details.get("cartridge_sha1") != cartridge.sha1:
-                raise InputError(f"{run.path} was played on another cartridge than {rom}")
-        makers["gold"] = lambda details: Gold(
-            cartridge, details["seed"], GoldSettings(**details.get("gold", {}))
-        )
+        maker = GoldMaker(rom)
+        maker.check_played(gold_runs)
+        makers["gold"] = maker.again
     if len(gold_runs) < len(runs):
         from tallgrass_harness.showdown.arena import Arena
 
