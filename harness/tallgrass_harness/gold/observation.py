@@ -117,6 +117,9 @@ class Cursors:
     move: int = 0
     pocket: Pocket = Pocket.ITEMS
     in_pockets: tuple[int, ...] = (0,) * len(Pocket)
+    # Where the battle menu has these.
+    team: Cursor = Cursor(0, 1)
+    bag: Cursor = Cursor(1, 0)
 
 
 @dataclass(frozen=True)

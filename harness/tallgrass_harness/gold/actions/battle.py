@@ -6,8 +6,9 @@ from tallgrass_harness.gold.actions.menus import pick, pick_in_bag
 from tallgrass_harness.gold.driver import Driver
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import Cursor, Pocket
+from tallgrass_harness.gold.readers.screen import read_cursors
 
-FIGHT, TEAM, BAG, RUN = Cursor(0, 0), Cursor(0, 1), Cursor(1, 0), Cursor(1, 1)
+FIGHT, RUN = Cursor(0, 0), Cursor(1, 1)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Switch:
     slot: int
 
     def run(self, driver: Driver) -> None:
-        pick(driver, TEAM, Wait.BATTLE)
+        pick(driver, read_cursors(driver).team, Wait.BATTLE)
         pick(driver, self.slot, Wait.PARTY)
         pick(driver, 0, Wait.MENU)
 
@@ -36,7 +37,7 @@ class UseItem:
     index: int
 
     def run(self, driver: Driver) -> None:
-        pick(driver, BAG, Wait.BATTLE)
+        pick(driver, read_cursors(driver).bag, Wait.BATTLE)
         driver.in_own_menu = True
         pick_in_bag(driver, self.pocket, self.index)
         pick(driver, 0, Wait.MENU)

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tallgrass import InputError
-from tallgrass_harness.gold.cartridge.profile import ENGLISH_SHA1, english
+from tallgrass_harness.gold.cartridge.profile import english
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 
+ENGLISH_SHA1 = "d8b8a3600a465308c9953dfa04f0081c05bdcb94"
 _SIZE = 2 * 1024 * 1024
 _SUFFIXES = (".gb", ".gbc", ".cgb", ".gba")
 _OTHER_ARCHIVES = {b"7z\xbc\xaf": "7-Zip", b"Rar!": "RAR", b"\xfd7zXZ": "xz", b"BZh": "bzip2"}

@@ -1,12 +1,14 @@
 """Where one build of the game keeps things. Code asks by name and holds no address."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-ENGLISH_SHA1 = "d8b8a3600a465308c9953dfa04f0081c05bdcb94"
+# rgblink also lists constants, which have no bank.
+_LINE = re.compile(r"\s*([0-9a-f]{1,4}):([0-9a-f]{1,4})\s+([^\s;]+)\s*(?:;.*)?", re.IGNORECASE)
 
 
 class Symbol(NamedTuple):
@@ -16,27 +18,44 @@ class Symbol(NamedTuple):
     def plus(self, offset: int) -> "Symbol":
         return Symbol(self.bank, self.address + offset)
 
+    def __str__(self) -> str:
+        return f"{self.bank:02x}:{self.address:04x}"
+
+
+@dataclass(frozen=True)
+class Language:
+    """All that differs between two languages' cartridges, other than addresses and words."""
+
+    # Also that of its symbol table, and of the walkthrough's translation.
+    name: str
+    has_hangul: bool = False
+    # In the battle menu.
+    has_bag_before_team: bool = False
+
+
+ENGLISH = Language("english")
+KOREAN = Language("korean", has_hangul=True, has_bag_before_team=True)
+
 
 @dataclass(frozen=True)
 class Profile:
     name: str
     symbols: Mapping[str, Symbol]
+    language: Language = ENGLISH
+    # Whether the symbols are the user's.
+    is_custom: bool = False
 
     def __getitem__(self, name: str) -> Symbol:
         return self.symbols[name]
 
 
-def parse_symbols(text: str) -> dict[str, Symbol]:
+def parse_symbols(text: str) -> Iterator[tuple[str, Symbol]]:
     """
-    >>> parse_symbols("; a comment\\n01:0010 wName")
+    >>> dict(parse_symbols("; a comment\\n01:0010 wName\\n05 CONSTANT"))
     {'wName': Symbol(bank=1, address=16)}
     """
-    symbols = {}
-    for line in text.splitlines():
-        if fields := line.partition(";")[0].split():
-            bank, address = fields[0].split(":")
-            symbols[fields[1]] = Symbol(int(bank, 16), int(address, 16))
-    return symbols
+    for found in filter(None, map(_LINE.fullmatch, text.splitlines())):
+        yield found[3], Symbol(int(found[1], 16), int(found[2], 16))
 
 
 def read_data(name: str) -> str:
@@ -44,5 +63,10 @@ def read_data(name: str) -> str:
 
 
 @cache
+def built_in(language: Language) -> Profile:
+    symbols = dict(parse_symbols(read_data(f"{language.name}.sym")))
+    return Profile(f"Pokémon Gold ({language.name.title()})", symbols, language)
+
+
 def english() -> Profile:
-    return Profile("Pokémon Gold (English)", parse_symbols(read_data("english.sym")))
+    return built_in(ENGLISH)

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from tallgrass_harness.gold.cartridge.profile import Profile, Symbol
+from tallgrass_harness.gold.cartridge.text import decode_name
 
 _BANK_SIZE = 0x4000
 
@@ -20,6 +21,9 @@ class Cartridge:
     def read(self, at: Symbol, length: int) -> bytes:
         start = at.bank * _BANK_SIZE + at.address % _BANK_SIZE
         return self.data[start : start + length]
+
+    def name(self, data: bytes) -> str:
+        return decode_name(data, self.profile.language)
 
     def row(self, table: str, index: int, size: int) -> bytes:
         """One entry of a table whose entries have this size."""

@@ -7,12 +7,13 @@ from itertools import count
 from typing import NamedTuple
 
 from tallgrass_harness.gold.cartridge.rom import Cartridge, word
-from tallgrass_harness.gold.cartridge.text import END, decode_name
+from tallgrass_harness.gold.cartridge.text import END
 
 SPECIES = _MOVES = 251
 _ITEMS = 255
 _SPECIES_NAME_SIZE = 10
-_LONGEST_NAME = 13
+# In bytes, of which a Hangul syllable takes two.
+_LONGEST_NAME = 21
 _BASE_SIZE, _BASE_TYPES = 32, slice(7, 9)
 _BASE_MACHINES = slice(24, 32)
 _MOVE_SIZE, _ITEM_SIZE = 7, 7
@@ -60,7 +61,7 @@ class FlyPoint(NamedTuple):
 
 class Tables:
     def __init__(self, cartridge: Cartridge) -> None:
-        self._cartridge = cartridge
+        self._cartridge, self.name = cartridge, cartridge.name
         self.moves = dict(enumerate(map(self._move, self._names("MoveNames", _MOVES), count(1)), 1))
         self.items = dict(enumerate(map(self._item, self._names("ItemNames", _ITEMS), count(1)), 1))
         self.machines = [self.moves[n] for n in cartridge.row("TMHMMoves", 0, MACHINES)]
@@ -81,7 +82,7 @@ class Tables:
         return frozenset(machine for machine in range(MACHINES) if bits >> machine & 1)
 
     def _species(self, number: int) -> str:
-        return decode_name(self._cartridge.row("PokemonNames", number - 1, _SPECIES_NAME_SIZE))
+        return self.name(self._cartridge.row("PokemonNames", number - 1, _SPECIES_NAME_SIZE))
 
     def species_types(self, number: int) -> tuple[str, ...]:
         return self.types(self._cartridge.row("BaseData", number - 1, _BASE_SIZE)[_BASE_TYPES])
@@ -101,11 +102,11 @@ class Tables:
 
     def _type(self, number: int) -> str:
         name = self._cartridge.follow("TypeNames", self._cartridge.row("TypeNames", number, 2))
-        return decode_name(self._cartridge.read(name, _LONGEST_NAME))
+        return self.name(self._cartridge.read(name, _LONGEST_NAME))
 
     def _names(self, table: str, number: int) -> list[str]:
         data = self._cartridge.read(self._cartridge.profile[table], number * _LONGEST_NAME)
-        return [decode_name(name) for name in data.split(bytes([END]))[:number]]
+        return [self.name(name) for name in data.split(bytes([END]))[:number]]
 
 
 def machine_name(index: int) -> str:

@@ -24,7 +24,7 @@ class Stuck(Exception):
 class Controls:
     def __init__(self, emulator: Emulator, cartridge: Cartridge) -> None:
         self.emulator = emulator
-        self._symbols = cartridge.profile
+        self._symbols, self.language = cartridge.profile, cartridge.profile.language
         self._hooks = WaitHooks(emulator, cartridge)
         self.topics = TopicHooks(emulator, cartridge)
         self._box_at = cartridge.profile["wTilemap"].plus(BOX_TOP * WIDTH)

@@ -2,13 +2,13 @@
 
 import re
 
-from tallgrass_harness.gold.cartridge.text import SPACE, decode
+from tallgrass_harness.gold.cartridge.text import BLANK, as_cells, decode
 
 WIDTH = 20
 # The box fills the screen's last six rows; its lowest border holds only the blinking arrow.
 BOX_TOP, BOX_ROWS = 12, 5
 _TOP_BORDER = bytes([0x79, *[0x7A] * (WIDTH - 2), 0x7B])
-_BLANK = bytes([SPACE])
+_BLANK = BLANK.encode()
 # Text that is put up at a stroke can still take two or three frames.
 _TYPED_GROWTH = 3
 _BROKEN_WORD = re.compile(r"(?<=[a-zé])-\n(?=[a-z])|(?<=[A-Zé])-\n(?=[A-Z])")
@@ -42,7 +42,7 @@ class Transcript:
         if self._kept or (only_typed and self._growth < _TYPED_GROWTH):
             return
         self._kept = True
-        lines = [text for row in self._page if (text := decode(row))]
+        lines = [text for row in self._page if (text := decode(as_cells(row)))]
         # Scrolling shows a line twice: first as the lower line, then as the upper.
         scrolled = len(lines) == 2 and lines[:1] == self._lines[-1:]
         self._lines += lines[1:] if scrolled else lines

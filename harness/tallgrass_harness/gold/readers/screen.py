@@ -3,7 +3,7 @@
 import struct
 
 from tallgrass_harness.gold.cartridge.tables import MACHINES
-from tallgrass_harness.gold.cartridge.text import decode
+from tallgrass_harness.gold.cartridge.text import as_cells, decode
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.transcript import WIDTH
 from tallgrass_harness.gold.machine.waits import Wait
@@ -20,7 +20,7 @@ from tallgrass_harness.gold.observation import (
 _HEIGHT = 18
 # First row and column on the screen, rows, columns, flags, spacing, and the buttons that end it.
 _LAYOUT = struct.Struct("5BxBB")
-_SIDE_BORDER = bytes([0x7C])
+_SIDE_BORDER = "\x7c"
 _BUTTON_B, _BUTTON_RIGHT = 0x02, 0x10
 _EXITS_RIGHT = 0x01
 _HAS_POKEDEX, _HAS_POKEGEAR = 0x01, 0x80
@@ -33,8 +33,8 @@ _POCKETS = (
 )
 
 
-def _rows(memory: Controls) -> list[bytes]:
-    tiles = memory.read("wTilemap", WIDTH * _HEIGHT)
+def _rows(memory: Controls) -> list[str]:
+    tiles = as_cells(memory.read("wTilemap", WIDTH * _HEIGHT))
     return [tiles[start : start + WIDTH] for start in range(0, len(tiles), WIDTH)]
 
 
@@ -57,6 +57,8 @@ def read_cursors(memory: Controls) -> Cursors:
         MenuPage.PARTY: party,
         MenuPage.POKEGEAR: memory.byte("wPokegearFlags") & _HAS_POKEGEAR,
     }
+    second, third = Cursor(0, 1), Cursor(1, 0)
+    bag_first = memory.language.has_bag_before_team
     return Cursors(
         tuple(page for page in MenuPage if shown.get(page, True)),
         start=row("wBattleMenuCursorPosition"),
@@ -64,6 +66,8 @@ def read_cursors(memory: Controls) -> Cursors:
         move=memory.byte("wCurMoveNum"),
         pocket=Pocket(memory.byte("wLastPocket") % len(Pocket)),
         in_pockets=tuple(row(at, first) + memory.byte(scroll) for at, scroll, first in _POCKETS),
+        team=third if bag_first else second,
+        bag=second if bag_first else third,
     )
 
 
@@ -73,7 +77,7 @@ def read_menu(memory: Controls) -> Menu:
         memory.read("w2DMenuCursorInitY", _LAYOUT.size)
     )
     down, across = divmod(spacing, 16)
-    screen = [*_rows(memory), b""]
+    screen = [*_rows(memory), ""]
 
     def text(y: int, x: int, width: int) -> str:
         return decode(screen[min(y, _HEIGHT)][x + 1 : x + width].partition(_SIDE_BORDER)[0])

@@ -3,7 +3,6 @@
 import struct
 
 from tallgrass_harness.gold.cartridge.tables import SPECIES, Tables
-from tallgrass_harness.gold.cartridge.text import decode_name
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.observation import Battle, Move, Opponent, Pokemon
@@ -90,7 +89,7 @@ def read_battle(memory: Controls, tables: Tables) -> Battle | None:
         wild=wild,
         ours=_ours(tables, species, tables.types(types), *rest),
         party_slot=memory.byte("wCurBattleMon"),
-        opponent=_opponent(memory),
+        opponent=_opponent(memory, tables),
         disabled_slot=disabled - 1 if disabled else None,
         trapped=held,
         can_run=wild and not held and kind not in _NO_ESCAPE,
@@ -98,9 +97,9 @@ def read_battle(memory: Controls, tables: Tables) -> Battle | None:
     )
 
 
-def _opponent(memory: Controls) -> Opponent:
+def _opponent(memory: Controls, tables: Tables) -> Opponent:
     """Its HP goes no further than the pixels of its bar."""
-    name = decode_name(memory.read("wEnemyMonNickname", _NAME_SIZE))
+    name = tables.name(memory.read("wEnemyMonNickname", _NAME_SIZE))
     if memory.topics.asked is Topic.NEXT_OPPONENT:
         return Opponent(name)
     level, status, hp, max_hp = _BATTLER.unpack(memory.read("wEnemyMon", _BATTLER.size))[4:8]

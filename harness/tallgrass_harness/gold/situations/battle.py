@@ -5,7 +5,7 @@ from typing import Any
 
 from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.gold.actions.action import Action
-from tallgrass_harness.gold.actions.battle import BAG, FIGHT, RUN, Switch, UseItem, UseMove
+from tallgrass_harness.gold.actions.battle import FIGHT, RUN, Switch, UseItem, UseMove
 from tallgrass_harness.gold.actions.menus import Pick
 from tallgrass_harness.gold.machine.buttons import spell
 from tallgrass_harness.gold.observation import Battle, Cursor, Observation, Pocket
@@ -66,7 +66,7 @@ def _switches(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
 
 def _items(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
     if battle.contest:
-        yield _in_menu(seen, "Throw a contest ball", BAG)
+        yield _in_menu(seen, "Throw a contest ball", seen.cursors.bag)
         return
     for pocket, items in seen.bag.items():
         verb = "Throw" if pocket is Pocket.BALLS else "Use the item"

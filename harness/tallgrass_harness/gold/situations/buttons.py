@@ -1,6 +1,6 @@
 """The buttons of options, from where the player stands and the game has left its cursors."""
 
-from tallgrass_harness.gold.actions.battle import BAG, FIGHT, TEAM
+from tallgrass_harness.gold.actions.battle import FIGHT
 from tallgrass_harness.gold.actions.menus import presses_between
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.observation import Cursor, Field, MenuPage, Observation, Pocket
@@ -23,7 +23,7 @@ def move(seen: Observation, slot: int) -> Buttons:
 
 
 def switch(seen: Observation, slot: int) -> Buttons:
-    return [*in_battle(seen, TEAM), *choosing(seen.cursors.party, slot), Button.A]
+    return [*in_battle(seen, seen.cursors.team), *choosing(seen.cursors.party, slot), Button.A]
 
 
 def page(seen: Observation, wanted: MenuPage) -> Buttons:
@@ -37,7 +37,7 @@ def member(seen: Observation, slot: int, row: int) -> Buttons:
 
 def item(seen: Observation, pocket: Pocket, index: int, row: int = 0) -> Buttons:
     """A row of its own menu."""
-    opening = in_battle(seen, BAG) if seen.battle else page(seen, MenuPage.BAG)
+    opening = in_battle(seen, seen.cursors.bag) if seen.battle else page(seen, MenuPage.BAG)
     turns = [Button.RIGHT] * ((pocket - seen.cursors.pocket) % len(Pocket))
     return opening + turns + choosing(seen.cursors.in_pockets[pocket], index) + choosing(0, row)
 

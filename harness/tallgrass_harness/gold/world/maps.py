@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from tallgrass_harness.gold.cartridge.profile import Symbol
 from tallgrass_harness.gold.cartridge.rom import Cartridge, word
-from tallgrass_harness.gold.cartridge.text import decode_name
 from tallgrass_harness.gold.world.geometry import Direction, Tile
 
 _GROUPS = 26
@@ -203,7 +202,7 @@ def _read_map(cartridge: Cartridge, id_: MapId, header: tuple[int, ...]) -> Map:
     collisions_at = Symbol(*_TILESET.unpack(cartridge.row("Tilesets", tileset, _TILESET.size)))
     return Map(
         id_,
-        landmark=decode_name(cartridge.read(name_at, _LANDMARK_NAME_SIZE)) if landmark else "",
+        landmark=cartridge.name(cartridge.read(name_at, _LANDMARK_NAME_SIZE)) if landmark else "",
         environment=Environment(environment),
         tileset=tileset,
         music=music,
