@@ -17,9 +17,10 @@ from tallgrass._request import labelled
 from tallgrass._stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass._system_one import answers_to_json, request_from_json, request_to_json
 from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
+from tallgrass_harness.noise import slips
 from tallgrass_harness.run_folder import RunFolder
 from tallgrass_harness.tally import Tally
-from tallgrass_harness.voting import ballots, elect
+from tallgrass_harness.voting import ACTION, ballots, elect
 
 # The rule that takes the first option when a game cannot wait for the scorer.
 TIMER = "timer"
@@ -33,6 +34,8 @@ class Settings:
     max_decisions: int | None = None
     budget_usd: float | None = None
     batch_id: str = ""
+    # The share of answers that are replaced at random.
+    noise: float = 0.0
 
     def model_for(self, kind: str) -> str:
         return (kind == "battle" and self.battle_model) or self.model
@@ -85,7 +88,7 @@ class Run:
         if self._is_local_player:
             # It may draw random numbers, and must go on from where it was.
             self._scorer.score(decision.request())
-        effect = self._carry_out(decision, line["taken"], line["answers"])
+        effect = self._carry_out(decision, line["taken"], line["answers"], line.get("noise", {}))
         for name, value in effect.checks.items():
             if line.get(name) != value:
                 raise InputError(f"its {name} comes out as {value}, not {line.get(name)}")
@@ -159,10 +162,12 @@ class Run:
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
         cast = [ballot.probabilities for ballot in ballots(reply.choices)]
         taken, votes = elect(cast) if cast else (decision.options[0].label, {})
+        noise = slips(request, self._settings.noise, self._details["seed"], number)
+        taken = noise.get(ACTION, taken)
         if rule := decision.set_aside.get(taken):
             taken = decision.instead(cast)
         answers = answers_to_json(reply)
-        effect = self._carry_out(decision, taken, answers)
+        effect = self._carry_out(decision, taken, answers, noise)
         line = {
             "n": number,
             "kind": decision.kind,
@@ -170,6 +175,7 @@ class Run:
             "model": reply.model,
             "answers": answers,
             **({"votes": votes} if len(cast) > 1 else {}),
+            **({"noise": noise} if noise else {}),
             "taken": taken,
             "rule": rule if cast else TIMER,
             "usage": asdict(reply.usage),
@@ -205,10 +211,12 @@ class Run:
                 return None
         return reply.result()
 
-    def _carry_out(self, decision: Decision[Any], taken: str, answers: dict[str, Any]) -> Effect:
+    def _carry_out(
+        self, decision: Decision[Any], taken: str, answers: dict[str, Any], noise: dict[str, str]
+    ) -> Effect:
         for name, aside in decision.asides.items():
             if name in answers:
-                aside.keep(answers[name]["choice"])
+                aside.keep(noise.get(name, answers[name]["choice"]))
         option = decision.option(taken)
         assert option
         return self._game.act(option)

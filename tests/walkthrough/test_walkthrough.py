@@ -77,6 +77,10 @@ def test_what_was_done_early_is_skipped_and_a_chapter_ends_with_its_last_step(re
         ('party_lacks = "FERN"', {}, {"party": [("FERN", [])]}),
         ('knows = "CUT"', {"party": [("FERN", ["CUT"])]}, {"party": [("FERN", [])]}),
         ('knows = "CUT", pupil = "FERN"', {}, {"party": [("FERN", []), ("REED", ["CUT"])]}),
+        ('owns = "FERN"', {"box": ["FERN"]}, {"box": ["REED"]}),
+        ('owns = "FERN"', {"party": [("FERN", [])]}, {}),
+        ('did = "Talk to Pat"', {"last_deed": "Talk to Pat"}, {"last_deed": "Talk to Sam"}),
+        ('card = "radio"', {"cards": ["map", "radio"]}, {"cards": ["map"]}),
         ('every_event = ["it is on", "beat Will"]', {"flag": bool}, {"flag": lambda n: n == 7}),
     ],
 )
@@ -109,6 +113,8 @@ def test_a_file_saved_on_windows_is_the_same_walkthrough(read, encoding):
         ("KEY x2", "LOCK x2", "1.toml:8: unknown item 'LOCK'"),
         ("Talk to Sam", "Talk to Max", "1.toml:7: unknown option in SHED: 'Talk to Max'"),
         ('"it is on"', '"it is off"', "1.toml:13: unknown event 'it is off'"),
+        ("team = 2", 'keep = "FREN"', "1.toml:18: unknown Pokémon 'FREN'"),
+        ('done.badge = "HIVE"', 'done.card = "radar"', "1.toml:19: unknown card 'radar'"),
         ("level =", "levle =", "1.toml:17: unknown key 'levle'; did you mean 'level'?"),
         ("done.badge", "done.medal", "1.toml:19: unknown key 'medal'"),
         ("team = 2", 'team = "two"', "1.toml:18: team takes a whole number"),
@@ -133,10 +139,10 @@ def test_another_encoding_is_named(read):
         read(encoding="cp1252")
 
 
-def test_the_built_in_one_has_a_chapter_for_each_badge_and_its_copy_is_the_same(tmp_path):
-    *badges, league = load().chapters
-    assert sorted(chapter.steps[-1].done.badge[0] for chapter in badges) == sorted(BADGES[:8])
-    assert league.steps[-1].done.event == ("became Champion",)
+def test_the_built_in_one_leads_to_each_badge_and_its_copy_is_the_same(tmp_path):
+    steps = [step for chapter in load().chapters for step in chapter.steps]
+    assert {badge for step in steps for badge in step.done.badge} == set(BADGES)
+    assert steps[-1].catch == ("HO-OH",)
     tallgrass("walkthrough", "copy", tmp_path / "mine", check=True)
     assert load(tmp_path / "mine").digest == load().digest
     assert_refused(tallgrass("walkthrough", "copy", tmp_path / "mine"), "is in use")

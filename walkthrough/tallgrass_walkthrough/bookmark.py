@@ -9,6 +9,8 @@ from tallgrass_walkthrough.pages import BADGES, Chapter, Done, Step, Walkthrough
 # After a lost battle, the team should be this far above the level that it lost with.
 _LEVELS_AFTER_A_LOSS = 3
 _HIGHEST_LEVEL = 100
+# With every so many losses one more Pokémon is trained, to this share of the team's level.
+_LOSSES_A_RESERVE, _RESERVE_SHARE = 2, 0.75
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Facts:
     # Each Pokémon's name and moves.
     party: Sequence[tuple[str, Collection[str]]]
     flag: Callable[[int], bool]
+    # The names in the PC's open box.
+    box: Collection[str] = ()
+    last_deed: str = ""
+    cards: Collection[str] = ()
 
 
 def find_step(
@@ -52,6 +58,15 @@ def wanted_level(step: Step, levels_at_loss: Sequence[int]) -> int:
     return min(_HIGHEST_LEVEL, max(step.level, after_loss))
 
 
+def reserves(level: int, losses: int) -> tuple[int, int]:
+    """How many are to be trained beyond the step's team, and to which level.
+
+    >>> reserves(40, 1), reserves(40, 2), reserves(60, 7)
+    ((0, 30), (1, 30), (3, 45))
+    """
+    return losses // _LOSSES_A_RESERVE, int(level * _RESERVE_SHARE)
+
+
 def name_and_count(item: str) -> tuple[str, int]:
     """
     >>> name_and_count("POTION x5"), name_and_count("X ATTACK")
@@ -77,4 +92,7 @@ def _holds(done: Done, facts: Facts, events: Mapping[str, int]) -> bool:
         or any(move in moves for move in done.knows for moves in pupils)
         or (bool(done.pupil) and not pupils)
         or facts.money < done.money_under
+        or any(name in names or name in facts.box for name in done.owns)
+        or facts.last_deed in done.did
+        or any(card in facts.cards for card in done.card)
     )

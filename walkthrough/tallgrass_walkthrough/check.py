@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tallgrass_walkthrough.bookmark import name_and_count
 from tallgrass_walkthrough.load import suggest
-from tallgrass_walkthrough.pages import BADGES, Source, Step, Walkthrough, WalkthroughError
+from tallgrass_walkthrough.pages import BADGES, CARDS, Source, Step, Walkthrough, WalkthroughError
 
 # How the labels begin of what is always in one place.
 _FIXED = ("Talk to ", "Examine ", "Read ")
@@ -33,12 +33,13 @@ def check(walkthrough: Walkthrough, names: Names) -> None:
 
 def _step(step: Step, walkthrough: Walkthrough, names: Names) -> Iterator[str]:
     done = step.done
-    species = [*step.catch, *done.party_has, *done.party_lacks, *done.pupil]
+    species = [*step.catch, *done.party_has, *done.party_lacks, *done.pupil, *done.owns, *step.keep]
     for what, words, known in (
         ("place", [step.place, *done.entered, *done.at], names.places),
         ("item", [name_and_count(item)[0] for item in (*done.item, *done.lacks)], names.items),
         ("event", [*done.event, *done.every_event], walkthrough.events),
         ("badge", done.badge, BADGES),
+        ("card", done.card, CARDS),
         ("move", done.knows, names.moves),
         ("Pokémon", species, names.species),
     ):

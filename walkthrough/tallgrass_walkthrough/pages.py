@@ -9,6 +9,7 @@ BADGES = (
     *("ZEPHYR", "HIVE", "PLAIN", "FOG", "MINERAL", "STORM", "GLACIER", "RISING"),
     *("BOULDER", "CASCADE", "THUNDER", "RAINBOW", "SOUL", "MARSH", "VOLCANO", "EARTH"),
 )
+CARDS = ("map", "radio", "phone", "expansion")
 
 Words = tuple[str, ...]
 
@@ -53,6 +54,12 @@ class Done:
     money_under: int = 0
     # The scorer is asked, after each of the step's options.
     ask: bool = False
+    # One of these is in the party or in the PC's open box.
+    owns: Words = ()
+    # The label of the last option taken in the overworld.
+    did: Words = ()
+    # Of the Pokégear.
+    card: Words = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,10 @@ class Step:
     team: int = 1
     # Whether it is due again when its facts stop holding.
     again: bool = False
+    # One of these belongs in the party for good.
+    keep: Words = ()
+    # What to say no to, beside the chapter's.
+    refuse: Words = ()
 
     @property
     def labels(self) -> list[str]:

@@ -6,12 +6,19 @@ from typing import Annotated
 
 import typer
 
+from tallgrass import InputError
 from tallgrass._cli.options import AsJson, ScorerName, Timeout
 from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._install import require_extra
 from tallgrass._open import EMBEDDED
 from tallgrass_harness.commands import options
 from tallgrass_harness.gold.settings import CHAMPION, STUCK_AFTER, GoldSettings
+
+
+def _checked_noise(share: float) -> float:
+    if not 0 <= share <= 1:
+        raise InputError(f"--noise takes a share from 0 to 1, such as 0.1; not {share:g}")
+    return share
 
 
 def gold(
@@ -24,7 +31,10 @@ def gold(
     jobs: options.GoldJobs = None,
     max_decisions: options.MaxDecisions = None,
     until: Annotated[
-        str, typer.Option(metavar="GOAL", help="champion, or badges=N. The game is then finished.")
+        str,
+        typer.Option(
+            metavar="GOAL", help="badges=N, champion, red or ho-oh. The game is then finished."
+        ),
     ] = CHAMPION,
     walkthrough: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your own, in place of the built-in one.")
@@ -35,6 +45,14 @@ def gold(
     stuck_after: Annotated[
         int, typer.Option(min=1, metavar="N", help="Give up after this many decisions on one step.")
     ] = STUCK_AFTER,
+    noise: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE",
+            callback=_checked_noise,
+            help="Replace this share of the answers at random.",
+        ),
+    ] = 0.0,
     out: options.Out = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
@@ -57,7 +75,7 @@ def gold(
     maker = GoldMaker(rom)
     # A wrong cartridge or walkthrough shows before a model is loaded.
     open_walkthrough(folder, atlas_of(maker.cartridge()))
-    settings = Settings(model, battle_model, max_decisions, budget, batch_id)
+    settings = Settings(model, battle_model, max_decisions, budget, batch_id, noise)
     seeds, out = range(seed, seed + games), out or _runs_away_from(rom)
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     new_game = partial(maker.new, setup)

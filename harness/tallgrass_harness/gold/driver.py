@@ -14,6 +14,8 @@ from tallgrass_harness.gold.readers.screen import read_cursors, read_menu, read_
 from tallgrass_harness.gold.readers.team import read_battle, read_box, read_party
 from tallgrass_harness.gold.world.atlas import atlas_of
 
+_POKEDEX_BYTES = 32
+
 
 class Driver(Controls):
     def __init__(self, cartridge: Cartridge) -> None:
@@ -45,6 +47,7 @@ class Driver(Controls):
             cards=belongings.read_cards(self),
             time=belongings.read_time(self),
             flags=read_flags(self),
+            caught=self.read("wPokedexCaught", _POKEDEX_BYTES),
             cursors=read_cursors(self),
         )
         if self.wait is Wait.STEP:

@@ -18,15 +18,15 @@ from tallgrass_harness.gold.guide import Page, turn_page
 from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.machine.controls import Stuck
 from tallgrass_harness.gold.machine.waits import Wait
-from tallgrass_harness.gold.milestones import Milestones
+from tallgrass_harness.gold.milestones import Milestones, has_missed_ho_oh
 from tallgrass_harness.gold.observation import Observation
-from tallgrass_harness.gold.settings import GoldSettings
+from tallgrass_harness.gold.settings import HO_OH, GoldSettings
 from tallgrass_harness.gold.situations import battle, overworld, pauses, prompt
 from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.atlas import atlas_of
 
 # It goes up whenever the same labels would no longer give the same game.
-HARNESS_VERSION = "2"
+HARNESS_VERSION = "3"
 _FINISHED = Outcome("finished")
 
 
@@ -66,8 +66,8 @@ class Gold:
         driver, history, before = self._driver, self._history, self._scene()
         kind = (self._decision or self._decide(before)).kind
         failure = self._carry_out(option.action)
-        event = remember.note_action(before, kind, option, failure, driver.transcript.take())
-        after = driver.observe()
+        said, after = driver.transcript.take(), driver.observe()
+        event = remember.note_action(before, kind, option, failure, said, after)
         remember.note_news(before, option.label, driver.topics.take_news(), after)
         remember.note_prompt(before, kind, after)
         if history.idle_prompts >= rules.MOST_IDLE_PROMPTS:
@@ -110,6 +110,7 @@ class Gold:
             "maps_visited": len(self._history.visited),
             "step": scene.page and scene.page.step.goal,
             "party": [f"{pokemon.name} {pokemon.level}" for pokemon in scene.seen.party],
+            "battles_won": self._history.wins,
             "battles_lost": len(self._history.losses),
             "screen": list(scene.seen.screen)
             or [event["text"] for event in self._history.recent[-1:]],
@@ -139,9 +140,11 @@ class Gold:
         return Scene(self._seen, place, self._page, self._history)
 
     def _ending(self, seen: Observation) -> Outcome | None:
-        history, badges = self._history, self._settings.badges
-        if seen.wait is Wait.CREDITS or (badges and seen.badges >= badges):
+        history, wanted = self._history, self._settings.milestone
+        if wanted in self._milestones:
             return _FINISHED
+        if wanted == HO_OH and has_missed_ho_oh(seen):
+            return Outcome("stuck", "Ho-Oh was not caught, and it does not come again")
         if history.decisions - history.step_began >= self._settings.stuck_after:
             goal = self._page.step.goal if self._page else "the end of the walkthrough"
             return Outcome("stuck", f"{self._settings.stuck_after:,} decisions on one step: {goal}")

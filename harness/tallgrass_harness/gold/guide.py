@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.observation import Observation, is_set
-from tallgrass_walkthrough.bookmark import Facts, find_step, wanted_level
-from tallgrass_walkthrough.pages import Chapter, Step, Walkthrough
+from tallgrass_walkthrough.bookmark import Facts, find_step, reserves, wanted_level
+from tallgrass_walkthrough.pages import Chapter, Step, Walkthrough, Words
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,10 @@ class Page:
     step: Step
     # What the step's team should have reached, with the chapter's losses taken into account.
     level: int
+    # How many of the rest are to be trained too, and to which level.
+    reserves: tuple[int, int] = (0, 0)
+    # From each of these lists, one belongs in the party.
+    keep: tuple[Words, ...] = ()
 
 
 def turn_page(
@@ -31,9 +35,14 @@ def turn_page(
         items,
         party,
         lambda n: is_set(seen.flags, n),
+        [pokemon.name for pokemon in seen.box],
+        history.last_deed,
+        seen.cards,
     )
     if (found := find_step(walkthrough, facts, history.passed)) is None:
         return None
     chapter, step = found
     losses = [loss["levels"] for loss in history.losses_in(chapter.title)]
-    return Page(chapter, step, wanted_level(step, losses[-1] if losses else ()))
+    level = wanted_level(step, losses[-1] if losses else ())
+    keep = tuple(one.keep for each in walkthrough.chapters for one in each.steps if one.keep)
+    return Page(chapter, step, level, reserves(level, len(losses)), keep)

@@ -6,6 +6,7 @@ from typing import TypedDict
 
 _RECENT = 3
 LATELY = 50
+_MOST_FAILURES = 2
 
 
 class Event(TypedDict):
@@ -50,7 +51,11 @@ class History:
     # By opponent, our moves that did not affect it.
     no_effect: dict[str, list[str]] = field(default_factory=dict)
     losses: list[Loss] = field(default_factory=list)
+    # Against trainers.
+    wins: int = 0
     heading: str = ""
+    # The last option in the overworld, if it worked.
+    last_deed: str = ""
     # The walkthrough's steps that are done, and the one that is not.
     passed: list[str] = field(default_factory=list)
     step: str = ""
@@ -65,6 +70,15 @@ class History:
         return self.deeds.get(place, {}).get(label) or Deed(
             times=0, last=0, failures=[], said=0, repeats=0
         )
+
+    def shut_exits(self) -> set[tuple[str, str]]:
+        """The place and label of each option that keeps failing."""
+        return {
+            (place, label)
+            for place, deeds in self.deeds.items()
+            for label, deed in deeds.items()
+            if len(deed["failures"]) >= _MOST_FAILURES
+        }
 
     def losses_in(self, chapter: str) -> list[Loss]:
         return [loss for loss in self.losses if loss["chapter"] == chapter]
@@ -89,6 +103,19 @@ class History:
         if can_loop:
             self.lately[place] = [*self.lately.get(place, []), label][-LATELY:]
 
+    def add_scene(self, place: str, label: str, scene: str) -> None:
+        """For an option that a scene cut short. A scene that comes again is a guard's."""
+        deed = self.deeds.setdefault(place, {})[label] = self.deed(place, label)
+        said = zlib.crc32(scene.encode())
+        if said == deed["said"]:
+            deed["failures"].append("turned back")
+        deed["said"], deed["last"] = said, self.decisions
+
+    def forget_failures(self) -> None:
+        for deeds in self.deeds.values():
+            for deed in deeds.values():
+                deed["failures"] = []
+
     def note_progress(self) -> None:
         """What was done before is then no part of a loop, and may well go otherwise now."""
         self.lately.clear()
@@ -105,6 +132,4 @@ class History:
             self.steps_begun.append(step)
             self.step_began = self.decisions
         self.note_progress()
-        for deeds in self.deeds.values():
-            for deed in deeds.values():
-                deed["failures"] = []
+        self.forget_failures()

@@ -210,9 +210,11 @@ class Observation:
     machines: tuple[Machine, ...] = ()
     cards: tuple[str, ...] = ()
     time: str = ""
-    # The species and levels in the PC's open box.
+    # The species, levels and moves in the PC's open box.
     box: tuple[Pokemon, ...] = ()
     flags: bytes = b""
+    # The Pokédex's mark for each species that has been caught.
+    caught: bytes = b""
     cursors: Cursors = Cursors()
     # Each of these is there only when the game shows it.
     screen: tuple[str, ...] = ()

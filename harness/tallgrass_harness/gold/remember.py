@@ -5,20 +5,31 @@ from tallgrass_harness.gold import rules
 from tallgrass_harness.gold.actions.action import Action, Interrupted
 from tallgrass_harness.gold.history import Event, Loss
 from tallgrass_harness.gold.machine.topics import News
-from tallgrass_harness.gold.observation import Observation
+from tallgrass_harness.gold.observation import Observation, Pocket
 from tallgrass_harness.gold.situations import overworld, pauses, prompt
 from tallgrass_harness.gold.situations.scene import Scene
 
 
 def note_action(
-    before: Scene, kind: str, option: Option[Action], failure: Exception | None, text: str
+    before: Scene,
+    kind: str,
+    option: Option[Action],
+    failure: Exception | None,
+    text: str,
+    after: Observation,
 ) -> Event:
     history, step = before.history, before.page and before.page.step
     history.add(
         event := Event(did=option.label, failed=str(failure) if failure else None, text=text)
     )
-    if kind == overworld.KIND and not isinstance(failure, Interrupted):
-        history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
+    if kind == overworld.KIND:
+        history.last_deed = "" if failure else option.label
+        if not isinstance(failure, Interrupted):
+            history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
+        elif after.field and after.place == before.seen.place:
+            history.add_scene(before.place, option.label, f"{after.field.tile} {text}")
+    if after.bag.get(Pocket.KEY_ITEMS) != before.seen.bag.get(Pocket.KEY_ITEMS):
+        history.forget_failures()
     if kind in (pauses.LEAD, overworld.KIND):
         history.asks_who_leads = False
     if step and kind == pauses.STEP:
@@ -44,6 +55,7 @@ def note_news(before: Scene, label: str, news: set[News], after: Observation) ->
             levels=[pokemon.level for pokemon in after.party if not pokemon.is_egg],
         )
         history.losses.append(loss)
+    history.wins += News.WON in news
     if news & {News.EXPERIENCE, News.LOST}:
         history.note_progress()
 

@@ -6,7 +6,15 @@ from enum import StrEnum
 
 from tallgrass_harness.game import Option
 from tallgrass_harness.gold.actions.action import Action
-from tallgrass_harness.gold.actions.menus import MOST_PRESSES, NO, YES, pick, turn_pages
+from tallgrass_harness.gold.actions.menus import (
+    MOST_PRESSES,
+    NO,
+    YES,
+    agree,
+    pick,
+    turn_pages,
+    turn_until,
+)
 from tallgrass_harness.gold.actions.start_menu import speed_up
 from tallgrass_harness.gold.actions.walking import Visit
 from tallgrass_harness.gold.driver import Driver
@@ -26,6 +34,8 @@ class Rule(StrEnum):
     SAME_WORDS = "same-words"
     # These act without asking.
     INTRO = "intro"
+    WEEKDAY = "weekday"
+    CREDITS = "credits"
     DEFAULT_NAME = "default-name"
     NO_NICKNAME = "no-nickname"
     CONFIRM = "confirm"
@@ -33,12 +43,16 @@ class Rule(StrEnum):
     MENU_LOOP = "menu-loop"
 
 
-_MOST_REPEATS, _MOST_FAILURES, _MOST_SAME_WORDS = 4, 2, 3
+_MOST_REPEATS, _MOST_SAME_WORDS = 4, 3
 MOST_IDLE_PROMPTS = 20
 _MOST_BACK_PRESSES = 40
 # The game's random numbers follow its frames, so the seed sets how long the first menu is left.
 _SEED_FRAMES = 509
 _HOURS, _HOURS_A_SEED = 24, 7
+# The clock stands still. On this day the ship sails to Kanto and never from it, so that nobody can
+# be carried back to a port that it will not leave again.
+_MONDAY = 1
+_FRAMES_OF_CREDITS = 120
 # The question that follows each of these only leads on to the choice, or repeats it.
 _CONFIRMED = (Topic.PRICE, Topic.MAKE_ROOM, Topic.STOP_LEARNING)
 
@@ -51,11 +65,11 @@ def is_progress(action: Action) -> bool:
 def set_aside(options: Iterable[Option[Action]], place: str, history: History) -> dict[str, str]:
     """The overworld's options that are not to be taken now, each with its rule."""
     found: dict[str, str] = {}
-    lately = history.lately.get(place, [])
+    lately, shut = history.lately.get(place, []), history.shut_exits()
     for option in options:
         deed = history.deed(place, option.label)
         use = option.action.site.use if isinstance(option.action, Visit) else None
-        if use is Use.LEAVE and len(deed["failures"]) >= _MOST_FAILURES:
+        if use is Use.LEAVE and (place, option.label) in shut:
             found[option.label] = Rule.BLOCKED_EXIT
         elif use is Use.PRESS_A and deed["repeats"] >= _MOST_SAME_WORDS:
             found[option.label] = Rule.SAME_WORDS
@@ -95,6 +109,14 @@ def read_on(driver: Driver) -> list[Rule]:
             applied.append(Rule.DEFAULT_NAME)
             driver.press(Button.START)
             driver.press(Button.A)
+        elif wait is Wait.OTHER and topic is Topic.WEEKDAY:
+            applied.append(Rule.WEEKDAY)
+            turn_until(driver, "wTempDayOfWeek", _MONDAY, Button.UP)
+            driver.press(Button.A)
+            agree(driver)
+        elif wait is Wait.CREDITS:
+            applied.append(Rule.CREDITS)
+            _play_on(driver)
         elif wait is Wait.YES_NO and topic is Topic.NICKNAME:
             applied.append(Rule.NO_NICKNAME)
             pick(driver, NO, wait)
@@ -109,6 +131,17 @@ def read_on(driver: Driver) -> list[Rule]:
                 driver.in_own_menu, driver.topics.asked = False, None
             return applied
     raise Stuck("the game's questions did not end")
+
+
+def _play_on(driver: Driver) -> None:
+    """Through the credits and, if they end at the title screen, into the game that they saved."""
+    for _ in range(MOST_PRESSES):
+        if driver.wait is Wait.CREDITS:
+            driver.idle(_FRAMES_OF_CREDITS)
+        if driver.wait is Wait.STEP:
+            return
+        driver.press(Button.A)
+    raise Stuck("the credits did not end")
 
 
 @dataclass(frozen=True)

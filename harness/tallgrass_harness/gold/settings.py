@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from tallgrass import InputError
 from tallgrass._content import quote
 
-CHAMPION = "champion"
+CHAMPION, RED, HO_OH = "champion", "red", "ho-oh"
 STUCK_AFTER = 3000
-_MOST_BADGES = 8
+_MOST_BADGES = 16
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,16 @@ class GoldSettings:
     walkthrough: str | None = None
 
     def __post_init__(self) -> None:
-        if self.until != CHAMPION and not 0 < (self.badges or 0) <= _MOST_BADGES:
+        if self.until not in (CHAMPION, RED, HO_OH) and not 0 < (self.badges or 0) <= _MOST_BADGES:
             raise InputError(
-                f"--until takes {CHAMPION}, or badges=N with N from 1 to {_MOST_BADGES}; "
-                f"not {quote(self.until)}"
+                f"--until takes {CHAMPION}, {RED}, {HO_OH}, or badges=N with N from 1 to "
+                f"{_MOST_BADGES}; not {quote(self.until)}"
             )
+
+    @property
+    def milestone(self) -> str:
+        """The name of the one that finishes the game."""
+        return f"badge {self.badges}" if self.badges else self.until
 
     @property
     def badges(self) -> int | None:

@@ -45,7 +45,7 @@ class Visit:
                 driver.idle(_FRAMES_BETWEEN_TRIES)
             if driver.wait is not Wait.STEP or read_place(driver) != place:
                 raise Interrupted
-            sites = find_sites(driver.field(), driver.names)
+            sites = find_sites(driver.field(), driver.names, [self.site.label])
             site = next((found for found in sites if found.label == self.site.label), None)
         unanswered = site is not None and site.use is Use.PRESS_A
         raise Failed("nothing happened" if unanswered else "the way was blocked")

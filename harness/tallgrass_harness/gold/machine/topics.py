@@ -9,6 +9,7 @@ from tallgrass_harness.gold.machine.emulator import Emulator
 
 class Topic(Enum):
     HOUR = auto()
+    WEEKDAY = auto()
     NICKNAME = auto()
     SHOP = auto()
     BUYING = auto()
@@ -21,7 +22,12 @@ class Topic(Enum):
     NEXT_OPPONENT = auto()
 
 
-ROUTINES = {"SetHour": Topic.HOUR, "BuyMenuLoop": Topic.SHOP, "SelectQuantityToBuy": Topic.BUYING}
+ROUTINES = {
+    "SetHour": Topic.HOUR,
+    "SetDayOfWeek.loop": Topic.WEEKDAY,
+    "BuyMenuLoop": Topic.SHOP,
+    "SelectQuantityToBuy": Topic.BUYING,
+}
 TEXTS = {
     "AskGiveNicknameText": Topic.NICKNAME,
     "CaughtAskNicknameText": Topic.NICKNAME,
@@ -43,10 +49,15 @@ class News(Enum):
 
     NO_EFFECT = auto()
     LOST = auto()
+    WON = auto()
     EXPERIENCE = auto()
 
 
-_NEWS = {"LostBattle": News.LOST, "GiveExperiencePoints": News.EXPERIENCE}
+_NEWS = {
+    "LostBattle": News.LOST,
+    "WinTrainerBattle": News.WON,
+    "GiveExperiencePoints": News.EXPERIENCE,
+}
 _PRINTERS = ("PrintText", "StdBattleTextbox")
 HOOKED = (*ROUTINES, *_NEWS, *_PRINTERS)
 

@@ -4,6 +4,7 @@ from tallgrass_harness.gold.cartridge.tables import MACHINES, ItemData, Tables, 
 from tallgrass_harness.gold.machine.controls import Controls
 from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.observation import Item, Machine, Pocket
+from tallgrass_walkthrough.pages import CARDS
 
 # Each pocket is a count and then its entries, of an item and, but for key items, a quantity.
 _POCKETS = {
@@ -11,7 +12,6 @@ _POCKETS = {
     Pocket.BALLS: ("wNumBalls", 2),
     Pocket.KEY_ITEMS: ("wNumKeyItems", 1),
 }
-_CARDS = ("map", "radio", "phone", "expansion")
 _DAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 
 
@@ -32,7 +32,7 @@ def read_machines(memory: Controls, tables: Tables) -> tuple[Machine, ...]:
 
 def read_cards(memory: Controls) -> tuple[str, ...]:
     flags = memory.byte("wPokegearFlags")
-    return tuple(card for bit, card in enumerate(_CARDS) if flags >> bit & 1)
+    return tuple(card for bit, card in enumerate(CARDS) if flags >> bit & 1)
 
 
 def read_time(memory: Controls) -> str:

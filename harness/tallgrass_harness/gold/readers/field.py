@@ -9,7 +9,7 @@ from tallgrass_harness.gold.world import field_moves
 from tallgrass_harness.gold.world.atlas import Atlas
 from tallgrass_harness.gold.world.figures import name_figures
 from tallgrass_harness.gold.world.geometry import DIRECTIONS, Direction, Tile
-from tallgrass_harness.gold.world.maps import SPRITE_MARGIN, Map, MapId, Placed
+from tallgrass_harness.gold.world.maps import SPRITE_MARGIN, MapId, Placed
 from tallgrass_harness.gold.world.terrain import BORDER_BLOCKS
 
 # A map's object: its slot among the moving sprites, its sprite, y, x and how it moves.
@@ -17,7 +17,6 @@ _OBJECT, _OBJECTS = struct.Struct("5B11x"), 16
 _SLOT_SIZE, _SLOT_X, _NO_SLOT = 40, 16, 0xFF
 _FLAG_BYTES, _DISGUISES, _SPAWN_BYTES = 256, 16, 4
 _DARKNESS, _ON_BICYCLE = 0xFF, 1
-_JOHTO_FLY_POINTS = 12
 
 
 def read_place(memory: Controls) -> MapId:
@@ -58,7 +57,7 @@ def read_field(memory: Controls, atlas: Atlas, party: Sequence[Pokemon]) -> Fiel
         disguises=disguises,
         is_dark=memory.byte("wTimeOfDayPalset") == _DARKNESS,
         on_bicycle=memory.byte("wPlayerState") == _ON_BICYCLE,
-        fly_points=_fly_points(memory, atlas, map_),
+        fly_points=_fly_points(memory, atlas),
     )
 
 
@@ -82,10 +81,6 @@ def _figures(memory: Controls, atlas: Atlas, disguises: bytes) -> tuple[Figure, 
     return name_figures(placed, shown, disguises, atlas.tables)
 
 
-def _fly_points(memory: Controls, atlas: Atlas, map_: Map) -> tuple[int, ...]:
-    """The game shows one region's. Kanto's are shown once the last of them has been visited."""
+def _fly_points(memory: Controls, atlas: Atlas) -> tuple[int, ...]:
     points, spawns = atlas.tables.fly_points, memory.read("wVisitedSpawns", _SPAWN_BYTES)
-    visited = [index for index, point in enumerate(points) if is_set(spawns, point.spawn)]
-    in_kanto = map_.landmark_number >= points[_JOHTO_FLY_POINTS].landmark
-    in_kanto &= len(points) - 1 in visited
-    return tuple(index for index in visited if (index >= _JOHTO_FLY_POINTS) == in_kanto)
+    return tuple(index for index, point in enumerate(points) if is_set(spawns, point.spawn))

@@ -11,7 +11,7 @@ from tallgrass_harness.gold.observation import Battle, Move, Opponent, Pokemon
 # battler its types, which can change.
 _PARTY_MEMBER = struct.Struct(">BB4s17x4s4xBBxHHH4xH2x")
 _BATTLER = struct.Struct(">BB4s2x4sxBBxHHH4xH2x2s")
-_BOXED = struct.Struct("31xB")
+_BOXED = struct.Struct("2x4s25xB")
 _BOX_SIZE, _NAME_SIZE = 20, 11
 _EGG = Pokemon("EGG")
 _PP_MASK = 0x3F
@@ -36,11 +36,19 @@ def read_party(memory: Controls, tables: Tables) -> tuple[Pokemon, ...]:
 
 def read_box(memory: Controls, tables: Tables) -> tuple[Pokemon, ...]:
     count, *listed = memory.saved("sBoxCount", 1 + _BOX_SIZE)
-    levels = _BOXED.iter_unpack(memory.saved("sBoxMons", _BOXED.size * _BOX_SIZE))
+    boxed = _BOXED.iter_unpack(memory.saved("sBoxMons", _BOXED.size * _BOX_SIZE))
     return tuple(
-        Pokemon(tables.species(species), level) if species <= SPECIES else _EGG
+        Pokemon(
+            tables.species(species),
+            level,
+            moves=tuple(Move(data, data.pp) for n in moves if (data := tables.moves.get(n))),
+        )
+        if species <= SPECIES
+        else _EGG
         # Until the game first uses the box, it holds anything.
-        for species, (level,) in zip(listed[: count * (count <= _BOX_SIZE)], levels, strict=False)
+        for species, (moves, level) in zip(
+            listed[: count * (count <= _BOX_SIZE)], boxed, strict=False
+        )
     )
 
 

@@ -31,19 +31,21 @@ def find_destinations(
     scene: Scene, field: Field, sites: Sequence[Site], atlas: Atlas
 ) -> dict[str, Destination]:
     """By place. One that cannot be reached now is left out."""
-    here, flown = atlas.region_of(field, sites), list(flights(field, atlas).values())
+    here, shut = atlas.region_of(field, sites), scene.history.shut_exits()
 
-    def search(goals: dict[str, Goal]) -> dict[str, Journey]:
+    def search(goals: dict[str, Goal], *, avoids: bool = False) -> dict[str, Journey]:
         return find_journeys(
             Spot(field.map.id, field.tile),
             here,
             goals,
             lambda spot: atlas.region(spot, field),
-            lambda place: flown if atlas.maps[place].outdoors else (),
+            lambda place: list(flights(field, atlas, atlas.maps[place]).values()),
+            {(atlas.places[place], label) for place, label in shut} if avoids else (),
         )
 
     goals = _goals(scene, atlas)
-    journeys = search(goals)
+    # A way round an exit that has been found shut comes first, however long.
+    journeys = search(goals) | (search(goals, avoids=True) if shut else {})
     if _STEP in goals and _STEP not in journeys and goals[_STEP].labels:
         journeys |= search({_STEP: Goal(goals[_STEP].place)})
     found: dict[str, Destination] = {}

@@ -9,13 +9,13 @@ from tallgrass_harness.gold.actions.start_menu import FromBag, Listen, PutFirst,
 from tallgrass_harness.gold.actions.storage import DEPOSIT, WITHDRAW, Transfer
 from tallgrass_harness.gold.actions.walking import Visit
 from tallgrass_harness.gold.machine.buttons import Button, spell
-from tallgrass_harness.gold.observation import Field, MenuPage, Observation, Pocket
+from tallgrass_harness.gold.observation import Field, MenuPage, Observation, Pocket, Pokemon
 from tallgrass_harness.gold.situations import buttons, facts
 from tallgrass_harness.gold.situations.prompt import can_learn
 from tallgrass_harness.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.geometry import Tile
-from tallgrass_harness.gold.world.maps import Environment, MapId
+from tallgrass_harness.gold.world.maps import Environment, Map, MapId
 from tallgrass_harness.gold.world.sites.fixtures import USE_PC
 from tallgrass_harness.gold.world.sites.ground import FISH
 from tallgrass_harness.gold.world.sites.reach import Site
@@ -27,17 +27,24 @@ _FULL_PARTY, _FULL_BOX, _FULL_POCKET = 6, 20, 20
 _STATIONS = (16, 28, 32, 52, 64, 72, 78, 80)
 # In steps, what flying is worth in time.
 _FLIGHT = 40
+_JOHTO_FLY_POINTS = 12
 
 
-def flights(field: Field, atlas: Atlas) -> dict[int, Exit]:
-    """From any place outdoors, by the index of the fly point."""
-    found = {}
-    for index in field.fly_points if FieldMove.FLY in field.moves else ():
-        point = atlas.tables.fly_points[index]
-        place = MapId(point.group, point.number)
-        found[index] = Exit(
-            f"Fly to {atlas.names[place]}", _FLIGHT, Spot(place, Tile(point.x, point.y))
-        )
+def flights(field: Field, atlas: Atlas, start: Map) -> dict[int, Exit]:
+    """By the index of the fly point.
+
+    The game shows one region's. Kanto's are shown once the last of them has been visited.
+    """
+    if not (start.outdoors and FieldMove.FLY in field.moves):
+        return {}
+    points, found = atlas.tables.fly_points, {}
+    in_kanto = start.landmark_number >= points[_JOHTO_FLY_POINTS].landmark
+    in_kanto &= len(points) - 1 in field.fly_points
+    for index in field.fly_points:
+        if (index >= _JOHTO_FLY_POINTS) == in_kanto:
+            place = MapId((point := points[index]).group, point.number)
+            spot = Spot(place, Tile(point.x, point.y))
+            found[index] = Exit(f"Fly to {atlas.names[place]}", _FLIGHT, spot)
     return found
 
 
@@ -51,10 +58,8 @@ def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Optio
         about = pressed if fly_point is None else f"{pressed}, then the town on the map"
         return Option(label, about, UseFieldMove(slot, row, fly_point))
 
-    if field.map.outdoors:
-        yield from (
-            use(f.label, FieldMove.FLY, index) for index, f in flights(field, atlas).items()
-        )
+    for index, flight in flights(field, atlas, field.map).items():
+        yield use(flight.label, FieldMove.FLY, index)
     works = {
         FieldMove.FLASH: field.is_dark,
         FieldMove.DIG: field.map.has_wild_floor,
@@ -113,18 +118,21 @@ def reorderings(seen: Observation) -> Iterator[Option[Action]]:
 
 
 def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterator[Option[Action]]:
-    def option(label: str, row: int, index: int) -> Option[Action]:
-        pressed = [Button.A, *buttons.choosing(0, row), *buttons.choosing(0, index), Button.A]
-        return Option(label, spell(pressed), Transfer(row, index))
-
     pc = next((site for site in sites if site.label == USE_PC), None)
     if pc is None or not seen.party:
         return
+
+    def option(verb: str, pokemon: Pokemon, row: int, index: int) -> Option[Action]:
+        pressed = [Button.A, *buttons.choosing(0, row), *buttons.choosing(0, index), Button.A]
+        transfer = Option[Action](f"{verb} {pokemon.name}", spell(pressed), Transfer(row, index))
+        found = _after_walking(transfer, pc, field)
+        return replace(found, description=f"level {pokemon.level}, {found.description}")
+
     for slot, pokemon in enumerate(seen.party if len(seen.box) < _FULL_BOX else ()):
         if any(other.hp for n, other in enumerate(seen.party) if n != slot):
-            yield _after_walking(option(f"Deposit {pokemon.name}", DEPOSIT, slot), pc, field)
+            yield option("Deposit", pokemon, DEPOSIT, slot)
     for index, pokemon in enumerate(seen.box if len(seen.party) < _FULL_PARTY else ()):
-        yield _after_walking(option(f"Withdraw {pokemon.name}", WITHDRAW, index), pc, field)
+        yield option("Withdraw", pokemon, WITHDRAW, index)
 
 
 def radio(seen: Observation) -> Iterator[Option[Action]]:

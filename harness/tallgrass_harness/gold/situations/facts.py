@@ -7,6 +7,7 @@ from tallgrass_harness.gold.cartridge.tables import MoveData
 from tallgrass_harness.gold.guide import Page
 from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.observation import Observation, Pokemon
+from tallgrass_harness.gold.world.field_moves import BADGE_FOR
 
 # The end of a speech holds its point. The latest one also holds the question that is being asked.
 _LATEST_CHARACTERS, _EARLIER_CHARACTERS = 400, 100
@@ -47,18 +48,24 @@ def walkthrough(page: Page | None) -> dict[str, Any]:
     if page is None:
         return {}
     step = page.step
-    strongest = "strongest Pokémon" if step.team == 1 else f"{step.team} strongest Pokémon"
     advice = {
         "chapter": page.chapter.title,
-        "say no to": list(page.chapter.refuse),
+        "say no to": [*page.chapter.refuse, *step.refuse],
         "goal": step.goal,
         "place": step.place,
         "do": list(step.do),
         "catch": list(step.catch),
         "note": step.note,
-        "train": page.level and f"your {strongest} should be at level {page.level}",
+        "train": page.level and _training(page),
     }
     return {"walkthrough": {name: words for name, words in advice.items() if words}}
+
+
+def _training(page: Page) -> str:
+    team, (more, level) = page.step.team, page.reserves
+    strongest = "strongest Pokémon" if team == 1 else f"{team} strongest Pokémon"
+    rest = f", and the next {more} at level {level}" if more else ""
+    return f"your {strongest} should be at level {page.level}{rest}"
 
 
 def belongings(seen: Observation) -> dict[str, Any]:
@@ -81,16 +88,35 @@ def team(seen: Observation, page: Page | None, history: History) -> dict[str, An
         ],
         # In words, since the model is weak at arithmetic.
         "training": _behind(seen.party, page) if page else [],
+        "the PC": _misplaced(seen, page) if page else [],
     }
     return {k: v for k, v in found.items() if v} | {"party": list(map(member, seen.party))}
 
 
 def _behind(party: Sequence[Pokemon], page: Page) -> list[str]:
-    strongest = sorted((p for p in party if not p.is_egg), key=lambda p: -p.level)[: page.step.team]
+    strongest = sorted((p for p in party if not p.is_egg), key=lambda p: -p.level)
+    wanted = [page.level] * page.step.team + [page.reserves[1]] * page.reserves[0]
     return [
-        f"{pokemon.name} is {levels(page.level - pokemon.level)} behind what this step calls for"
-        for pokemon in strongest
-        if pokemon.level < page.level
+        f"{pokemon.name} is {levels(level - pokemon.level)} behind what this step calls for"
+        for pokemon, level in zip(strongest, wanted, strict=False)
+        if pokemon.level < level
+    ]
+
+
+def _misplaced(seen: Observation, page: Page) -> list[str]:
+    """Those in the PC that the walkthrough keeps in the party, and who could make room."""
+
+    def worth(pokemon: Pokemon) -> tuple[int, int]:
+        return sum(move.data.number in BADGE_FOR for move in pokemon.moves), pokemon.level
+
+    owned = (*seen.party, *seen.box)
+    kinds = ([pokemon for pokemon in owned if pokemon.name in names] for names in page.keep)
+    kept = {id(max(kind, key=worth)) for kind in kinds if kind}
+    away = [pokemon for pokemon in seen.box if id(pokemon) in kept]
+    spare = sorted((pokemon for pokemon in seen.party if id(pokemon) not in kept), key=worth)
+    return [
+        *(f"{p.name}, level {p.level}, is in it and belongs in the party" for p in away),
+        *(f"{p.name}, level {p.level}, can be left in it" for p in spare[: len(away)]),
     ]
 
 

@@ -25,7 +25,10 @@ _WAIT_FRAMES = 120
 
 
 def decide(scene: Scene, field: Field, atlas: Atlas) -> Decision[Action]:
-    seen, sites = scene.seen, find_sites(field, atlas.names)
+    seen, step = scene.seen, scene.page and scene.page.step
+    sites = find_sites(
+        field, atlas.names, step.labels if step and step.place == scene.place else ()
+    )
     destinations = find_destinations(scene, field, sites, atlas)
     options: list[Option[Action]] = [
         *site_options(scene, field, sites, atlas.names),

@@ -38,6 +38,7 @@ def find_journeys(
     goals: Mapping[str, Goal],
     region_at: Callable[[Spot], Region],
     flights_from: Callable[[MapId], Sequence[Exit]],
+    shut: Collection[tuple[MapId, str]] = (),
 ) -> dict[str, Journey]:
     """For each goal that can be reached."""
     found: dict[str, Journey] = {}
@@ -52,6 +53,8 @@ def find_journeys(
             if name not in found and goal.is_met(spot.place, region):
                 found[name] = Journey(spot.place, first or None, maps)
         for label, steps, arrival in (*region.exits, *flights_from(spot.place)):
+            if (spot.place, label) in shut:
+                continue
             if (total := cost + steps + _EXIT) < best.get(arrival, total + 1):
                 best[arrival] = total
                 heappush(frontier, (total, arrival, first or label, maps + 1))

@@ -1,10 +1,11 @@
 """The people and things that answer to A."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from tallgrass_harness.gold.observation import Figure, Kind
 from tallgrass_harness.gold.world.field_moves import FieldMove
-from tallgrass_harness.gold.world.geometry import DIRECTIONS, Direction
+from tallgrass_harness.gold.world.geometry import DIRECTIONS, Direction, Tile
 from tallgrass_harness.gold.world.maps import Environment, Sign, SignKind
 from tallgrass_harness.gold.world.names import looks
 from tallgrass_harness.gold.world.sites.ground import cleared
@@ -18,6 +19,7 @@ _FACING = {
     SignKind.FACING_RIGHT: Direction.RIGHT,
 }
 USE_PC = "Examine the PC"
+_SEARCH = re.compile(r"Search at \(([0-9]+), ([0-9]+)\)")
 
 
 def of_figure(reach: Reach, figure: Figure) -> Iterator[Candidate]:
@@ -55,6 +57,13 @@ def signs(reach: Reach) -> Iterator[Candidate]:
         ]
         label = "Read the sign" if reach.field.map.outdoors else f"Examine the {look or 'object'}"
         yield Candidate(label, Use.PRESS_A, ways)
+
+
+def searches(reach: Reach, labels: Iterable[str]) -> Iterator[Candidate]:
+    """Any tile can be searched, so only those that are asked for by their labels are listed."""
+    for label in labels:
+        if found := _SEARCH.fullmatch(label):
+            yield Candidate(label, Use.PRESS_A, reach.beside(Tile(*map(int, found.groups()))))
 
 
 def furniture(reach: Reach) -> Iterator[Candidate]:

@@ -1,6 +1,6 @@
 """All the sites within reach of where the player stands."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tallgrass_harness.gold.observation import Field
 from tallgrass_harness.gold.world.geometry import Tile
@@ -11,7 +11,9 @@ from tallgrass_harness.gold.world.sites.reach import Candidate, Reach, Site
 from tallgrass_harness.gold.world.terrain import Collision
 
 
-def find_sites(field: Field, names: Mapping[MapId, str]) -> list[Site]:
+def find_sites(
+    field: Field, names: Mapping[MapId, str], asked_for: Iterable[str] = ()
+) -> list[Site]:
     """Exits, people, fixtures, what field moves work on, and wild ground, in the map's order."""
     around = through = Reach(field, names, field.figures)
     firsts = seconds = _candidates(around)
@@ -26,6 +28,7 @@ def find_sites(field: Field, names: Mapping[MapId, str]) -> list[Site]:
         for label, first, second in zip(labels, firsts, seconds, strict=True)
         if first.ways or second.ways
     ]
+    sites += (around.site(c.label, c) for c in fixtures.searches(around, asked_for) if c.ways)
     return [*sites, *ground.pushes(around)]
 
 

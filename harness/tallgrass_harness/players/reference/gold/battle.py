@@ -55,6 +55,8 @@ def turn(reading: Reading) -> str | None:
     if "wild" in reading.state["battle"]:
         ball = reading.offered(*(f"Throw {ball}" for ball in BALLS))
         if ball and foe.name in reading.advice.get("catch", []):
+            if ball == f"Throw {BALLS[0]}":
+                return ball
             return _remedy(reading, ours, foe) or _weakening(reading, ours, foe) or ball
         if _RUN in reading.options and not _is_worth_fighting(reading, ours, foe):
             return _RUN

@@ -15,6 +15,8 @@ def move_on(reading: Reading, places: Options) -> tuple[str | None, str | None]:
     ground, goal = having(places, "where the walkthrough trains"), having(places, STEP_PLACE)
     is_there = reading.advice.get("place", reading.state["place"]) == reading.state["place"]
     advised = reading.advised() if is_there else None
+    if center and "the PC" in reading.state and (errand := _fetch(reading, center)):
+        return center, errand
     if _NURSE in options and any(_is_worn(member, 1, 1) for member in reading.party):
         return center, _NURSE
     # A step that names a level has a hard battle in it.
@@ -50,6 +52,16 @@ def patient(reading: Reading, item: str) -> Member | None:
     if item in POTIONS and (hurt := [member for member in standing if member.health < 0.75]):
         return min(hurt, key=lambda member: member.health)
     return next((member for member in standing if member.status and item in CURES), None)
+
+
+def _fetch(reading: Reading, center: str) -> str | None:
+    """Take out of the PC who belongs in the party, making room first if need be."""
+    for verb, ending in (("Withdraw", "in the party"), ("Deposit", "left in it")):
+        for line in reading.state["the PC"]:
+            name, level, verdict = line.split(", ")
+            if verdict.endswith(ending) and (label := reading.label(f"{verb} {name}", level)):
+                return label
+    return way_to(reading.options, center)
 
 
 def _is_worn(member: Member, health: float, stamina: float) -> bool:

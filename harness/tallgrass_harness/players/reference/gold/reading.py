@@ -134,10 +134,11 @@ class Reading:
 
     def label_for(self, member: Member, form: str = "{}") -> str | None:
         """The option that names it, whatever number it has among namesakes."""
-        named = [o for o in self.options if o.partition(" #")[0] == form.format(member.name)]
-        return min(
-            named, key=lambda o: f"level {member.level}," not in self.options[o], default=None
-        )
+        return self.label(form.format(member.name), f"level {member.level}")
+
+    def label(self, start: str, level: str) -> str | None:
+        named = [option for option in self.options if option.partition(" #")[0] == start]
+        return min(named, key=lambda o: f"{level}," not in self.options[o], default=None)
 
     def advised(self) -> str | None:
         """The first of the walkthrough's options that is offered. The seed settles an "or"."""
