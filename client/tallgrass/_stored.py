@@ -1,6 +1,7 @@
 """Finds and reads run folders. docs/runs.md defines the format, which every release must open."""
 
 import json
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from tallgrass._errors import InputError
 
 FORMAT_VERSION = 1
 RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
+
+_READ_BYTES = 2**18
 
 Line = dict[str, Any]
 
@@ -37,8 +40,25 @@ class StoredRun:
     def outcome(self) -> str:
         return "interrupted" if self.summary is None else str(self.summary["outcome"])
 
+    @property
+    def setups(self) -> list[dict[str, Any]]:
+        """The scorer, settings and versions with which it began, and then was resumed."""
+        return [self.details, *self.details.get("resumes", [])]
+
     def decisions(self) -> Iterator[Line]:
         return (line for line, _ in read_log(self.path / DECISIONS))
+
+    def outlines(self) -> Iterator[Line]:
+        """The decisions, perhaps without all from `request` to `taken`, which is most to parse."""
+        file = self.path / DECISIONS
+        for number, raw, _ in _whole_lines(file):
+            start, end = raw.find(b',"request":'), raw.rfind(b',"taken":')
+            yield _object(raw[:start] + raw[end:] if 0 < start < end else raw, file, number)
+
+    def last_decision(self) -> Line | None:
+        file = self.path / DECISIONS
+        last = deque(_whole_lines(file), maxlen=1)
+        return next((_object(raw, file, number) for number, raw, _ in last), None)
 
     @contextmanager
     def checked(self) -> Iterator[None]:
@@ -69,14 +89,21 @@ def find_runs(folders: Sequence[Path]) -> list[StoredRun]:
 
 def read_log(file: Path) -> Iterator[tuple[Line, int]]:
     """Each record, and the offset of its end. A last line that a kill cut short is none."""
-    with file.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if line.endswith(b"\n") and line.strip():
-                yield _object(line, f"{file}, line {number},"), lines.tell()
+    return ((_object(raw, file, number), end) for number, raw, end in _whole_lines(file))
+
+
+def _whole_lines(file: Path) -> Iterator[tuple[int, bytes, int]]:
+    """The number, the bytes and the end of each."""
+    end = 0
+    with file.open("rb", buffering=_READ_BYTES) as lines:
+        for number, raw in enumerate(lines, 1):
+            end += len(raw)
+            if raw.endswith(b"\n") and not raw.isspace():
+                yield number, raw, end
 
 
 def _document(file: Path) -> dict[str, Any]:
-    document = _object(file.read_bytes(), str(file))
+    document = _object(file.read_bytes(), file)
     version = document.get("format_version")
     if not isinstance(version, int):
         raise BadRun(f"{file} is not from Tallgrass: it has no format_version")
@@ -88,11 +115,11 @@ def _document(file: Path) -> dict[str, Any]:
     return document
 
 
-def _object(raw: bytes, where: str) -> dict[str, Any]:
+def _object(raw: bytes, file: Path, line: int | None = None) -> dict[str, Any]:
     try:
-        value = json.loads(raw)
+        if isinstance(value := json.loads(raw), dict):
+            return value
+        problem = "it holds no JSON object"
     except ValueError as error:
-        raise BadRun(f"{where} is damaged: {error}") from None
-    if not isinstance(value, dict):
-        raise BadRun(f"{where} is damaged: it holds no JSON object")
-    return value
+        problem = str(error)
+    raise BadRun(f"{file}{f', line {line},' if line else ''} is damaged: {problem}")

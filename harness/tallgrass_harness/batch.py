@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from importlib.metadata import entry_points
 from pathlib import Path
 from threading import Event, Lock
 
@@ -13,7 +12,7 @@ import typer
 
 from tallgrass import BadReply, InvalidRequest, TallgrassError
 from tallgrass._cli.console import print_json, printable, progress
-from tallgrass._open import EMBEDDED, PLAYERS, ScorerForSeed, open_scorer, served
+from tallgrass._open import EMBEDDED, ScorerForSeed, open_scorer
 from tallgrass._progress import ProgressReport
 from tallgrass._stored import BadRun, Line, StoredRun
 from tallgrass_harness import crashes
@@ -23,7 +22,7 @@ from tallgrass_harness.crashes import Crashed
 from tallgrass_harness.display import Progress, print_results, suggest_resume
 from tallgrass_harness.game_process import GameProcess, Order
 from tallgrass_harness.herald import Herald
-from tallgrass_harness.jobs import Job, Standing
+from tallgrass_harness.jobs import Job, Standing, locate_scorer
 from tallgrass_harness.patience import DEFAULT_WAIT, Patience, PatientScorer
 from tallgrass_harness.report.figures import make_report
 
@@ -157,10 +156,9 @@ class Batch:
         self, name: str, jobs: Sequence[Job], at_once: int, display: Progress | Board
     ) -> None:
         models = list(dict.fromkeys(j.settings.model_for(k) for j in jobs for k in ("", "battle")))
-        is_local = name in entry_points(group=PLAYERS).names
         # Games run in threads even when there is one, so that Ctrl-C never lands in an action.
         with (
-            nullcontext(name) if is_local else served(name, models) as address,
+            locate_scorer(name, models) as address,
             open_scorer(address, timeout=self._timeout) as scorer_for,
             self._herald(name) as herald,
             ThreadPoolExecutor(at_once) as pool,

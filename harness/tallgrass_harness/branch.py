@@ -1,11 +1,15 @@
 """A new run folder that holds another's game up to one of its saves."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from tallgrass._stored import RUN, BadRun, StoredRun
 from tallgrass_harness.run_folder import RunFolder, check_writable
+
+_OWN = ("run_id", "format_version", "experiment")
 
 
 def source_of(save: Path) -> StoredRun:
@@ -14,10 +18,19 @@ def source_of(save: Path) -> StoredRun:
     return StoredRun.read(save.parent.parent)
 
 
-def branch(save: Path, out: Path | None) -> Path:
-    """The run that it comes from is left as it is."""
+def branch(
+    save: Path,
+    out: Path | None,
+    details: Mapping[str, Any] | None = None,
+    notes: bytes | None = None,
+) -> Path:
+    """The run that it comes from is left as it is.
+
+    `details` go into the new run.json. `notes` replace the save's, and earlier saves, which would
+    not agree with them, are then left behind.
+    """
     source = source_of(save)
-    logged = sum(1 for _ in source.decisions())
+    logged = sum(1 for _ in source.outlines())
     decisions = int(save.stem) if save.stem.isdecimal() else logged
     if decisions > logged:
         raise BadRun(f"{save} is from after the end of its run's log")
@@ -26,12 +39,14 @@ def branch(save: Path, out: Path | None) -> Path:
         game, seed = str(source.details["game"]), int(source.details["seed"])
         resumes = [one for one in source.details.get("resumes", []) if one["after"] < decisions]
         origin = {"run_id": source.details["run_id"], "after": decisions}
-    kept = {k: v for k, v in source.details.items() if k not in ("run_id", "format_version")}
+    kept = {k: v for k, v in source.details.items() if k not in _OWN} | dict(details or {})
     with closing(RunFolder.create(out, game, seed)) as folder:
         for log in source.path.glob("*.jsonl"):
             shutil.copyfile(log, folder.path / log.name)
         for file in save.parent.iterdir():
-            if file.stem.isdecimal() and int(file.stem) <= decisions:
+            if file.stem.isdecimal() and (decisions if notes else 0) <= int(file.stem) <= decisions:
                 folder.write(f"{save.parent.name}/{file.name}", file.read_bytes())
+        if notes:
+            folder.write(f"{save.parent.name}/{save.stem}.json", notes)
         folder.reopen(decisions, kept | {"resumes": resumes, "branched_from": origin})
     return folder.path

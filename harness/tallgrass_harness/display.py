@@ -15,7 +15,7 @@ from tallgrass._cost.money import dollars, duration, list_usd
 from tallgrass._stored import Line, StoredRun
 from tallgrass_harness.jobs import Job, Standing
 from tallgrass_harness.report.figures import make_report
-from tallgrass_harness.report.tables import print_report
+from tallgrass_harness.report.text import print_report
 from tallgrass_harness.voting import ballots
 
 # A local player makes more decisions, and ends more battles, than anyone could read.
@@ -68,14 +68,13 @@ class Progress:
 
 
 def print_results(runs: Sequence[StoredRun], out: Path | None) -> None:
-    """Each run's summary; but a table for several battles, of which there can be thousands."""
-    battles = [run for run in runs if run.details["game"] == "showdown"]
-    tabled = len(battles) > 1
+    """A run's summary; but a report for several of one game, of which there can be thousands."""
+    counts = Counter(run.details["game"] for run in runs)
     for run in runs:
-        if run.summary and not (tabled and run.details["game"] == "showdown"):
+        if run.summary and counts[run.details["game"]] == 1:
             _print_summary(run, run.summary)
-    if tabled:
-        print_report(make_report(battles))
+    if several := [run for run in runs if counts[run.details["game"]] > 1]:
+        print_report(make_report(several))
         if out:
             results.print(f"\nThe run folders are in {out}")
 
@@ -86,7 +85,8 @@ def suggest_resume(runs: Sequence[StoredRun]) -> None:
     spent = [r for r in runs if r.summary and r.outcome == "limit" and r.summary["reason"]]
     for waiting, flags in ((interrupted, ""), (spent, " --budget USD")):
         if waiting:
-            folder = waiting[0].path if len(waiting) == 1 else waiting[0].path.parent
+            is_alone = len(waiting) == 1 and "experiment" not in waiting[0].details
+            folder = waiting[0].path if is_alone else waiting[0].path.parent
             progress.print(f"To go on: tallgrass resume {shlex.quote(str(folder))}{flags}")
 
 

@@ -9,8 +9,11 @@ from tallgrass import InputError
 from tallgrass._stored import StoredRun
 from tallgrass_harness.gold.cartridge.load import load_cartridge
 from tallgrass_harness.gold.cartridge.rom import Cartridge
+from tallgrass_harness.gold.edition import open_walkthrough
 from tallgrass_harness.gold.game import Gold
 from tallgrass_harness.gold.settings import GoldSettings
+from tallgrass_harness.gold.world.atlas import atlas_of
+from tallgrass_walkthrough.pages import Walkthrough
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class GoldMaker:
 
     def cartridge(self) -> Cartridge:
         return load_cartridge(self.rom)
+
+    def walkthrough(self, folder: str | None) -> Walkthrough:
+        return open_walkthrough(Path(folder) if folder else None, atlas_of(self.cartridge()))
 
     def new(self, settings: GoldSettings, seed: int) -> Gold:
         return Gold(self.cartridge(), seed, settings)

@@ -3,10 +3,11 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import entry_points
 from itertools import islice
 from pathlib import Path
 from threading import Event
@@ -14,6 +15,7 @@ from typing import Any, Protocol
 
 from tallgrass import Info, InputError, Scorer
 from tallgrass._cli.console import progress
+from tallgrass._open import PLAYERS, served
 from tallgrass._progress import ProgressReport
 from tallgrass._stored import BadRun, Line, StoredRun
 from tallgrass_harness.game import Game, Stopped
@@ -82,8 +84,13 @@ class Job:
             run.play_watched(stop, watcher)
 
 
-def new_batch_id() -> str:
-    return f"batch-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+def locate_scorer(name: str, models: Sequence[str] = ()) -> AbstractContextManager[str]:
+    """Refuses an unknown name at once. Entered, it gives one that any process can open."""
+    return nullcontext(name) if name in entry_points(group=PLAYERS).names else served(name, models)
+
+
+def new_batch_id(kind: str = "batch") -> str:
+    return f"{kind}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def new_jobs(
@@ -107,6 +114,19 @@ def new_jobs(
     ]
 
 
+def last_setup(run: StoredRun) -> Mapping[str, Any]:
+    """Its `scorer` and `settings`. An experiment's game has its variant's before it is begun."""
+    last = run.setups[-1]
+    if "experiment" in run.details and last.get("after", 0) < run.details["branched_from"]["after"]:
+        return dict(run.details["experiment"])
+    return last
+
+
+def settings_of(setup: Mapping[str, Any]) -> Settings:
+    known = {field.name for field in fields(Settings)}
+    return Settings(**{name: value for name, value in setup["settings"].items() if name in known})
+
+
 def resumed_job(
     found: StoredRun,
     make: Callable[[Mapping[str, Any]], Game[Any]],
@@ -118,15 +138,15 @@ def resumed_job(
     A limit that it has reached is lifted, unless some limit is given.
     """
     with found.checked():
-        last = [found.details, *found.details.get("resumes", [])][-1]
-        known = {field.name for field in fields(Settings)}
-        settings = Settings(**{k: v for k, v in last["settings"].items() if k in known})
+        last = last_setup(found)
+        settings = settings_of(last)
         if found.summary and found.outcome == "limit" and not changes.keys() & set(LIMITS):
             settings = _lifted(settings, found.summary)
         settings, name = replace(settings, **changes), scorer_name or str(last["scorer"])
         seed, run_id = int(found.details["seed"]), str(found.details["run_id"])
+        variant = str(found.details.get("experiment", {}).get("variant", "")).upper()
     reopen = partial(_reopen, found.path, run_id, make, name, settings)
-    return Job(seed, name, settings, reopen, found.details["game"] == "gold")
+    return Job(seed, name, settings, reopen, found.details["game"] == "gold", variant)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ class Tally:
     @classmethod
     def of(cls, run: StoredRun) -> "Tally":
         tally = cls()
-        for line in run.decisions():
+        for line in run.outlines():
             tally.add(line)
         return tally
 

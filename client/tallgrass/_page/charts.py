@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise
 
 _WIDTH, _HEIGHT = 520, 270
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 10, 42
-_MOST_DOTS = 30
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 24, 10, 42
+_MOST_DOTS, _MOST_LEVELS = 30, 8
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Series:
     points: Sequence[tuple[float, float | None]]
     colour: int
     dashed: bool = False
+    # Makes it a count that rises in steps: one of many lines with its name, told apart by this.
+    stairs_of: str = ""
 
 
 def ticks(most: float) -> list[float]:
@@ -49,6 +52,9 @@ def line_chart(
         mark = None
     xs = ticks(max(x for _, points in drawn for x, _ in points))
     ys = ticks(max(highest, mark[1] if mark else 0))
+    if all(one.stairs_of for one, _ in drawn):
+        step = math.ceil(highest / _MOST_LEVELS) or 1
+        ys = [*range(0, max(1, int(highest)) + step, step)]
     right, floor = _WIDTH - _RIGHT, _HEIGHT - _BOTTOM
 
     def across(x: float) -> float:
@@ -66,8 +72,14 @@ def line_chart(
         parts.append(f'<path class="mark" d="M{_LEFT} {up(mark[1])}H{right}"/>')
         parts.append(_text(_LEFT + 6, up(mark[1]) + 14, mark[0], "start"))
     for one, points in drawn:
-        path = " ".join(f"{across(x)},{up(y)}" for x, y in points)
+        corners = _stairs(points) if one.stairs_of else points
+        path = " ".join(f"{across(x)},{up(y)}" for x, y in corners)
         parts.append(f'<g class="{_classes(one)}"><polyline points="{path}"/>')
+        if one.stairs_of:
+            x, y = points[-1]
+            parts.append(f"<title>{escape(one.stairs_of)}: {y:,g} at {x:,.0f}</title>")
+            parts.append(f'<circle cx="{across(x)}" cy="{up(y)}" r="3"/></g>')
+            continue
         size = 3 if len(points) <= _MOST_DOTS else 1.5
         parts += [
             f'<circle cx="{across(x)}" cy="{up(y)}" r="{size}">'
@@ -75,7 +87,8 @@ def line_chart(
             for x, y in points
         ]
         parts.append("</g>")
-    legend = "".join(f'<li class="{_classes(one)}">{escape(one.name)}</li>' for one, _ in drawn)
+    entries = (f'<li class="{_classes(one)}">{escape(one.name)}</li>' for one, _ in drawn)
+    legend = "".join(dict.fromkeys(entries))
     return (
         f"<figure><figcaption>{escape(title)}</figcaption><ul>{legend}</ul>"
         f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(title)}">'
@@ -83,8 +96,17 @@ def line_chart(
     )
 
 
+def _stairs(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """
+    >>> _stairs([(0, 0), (5, 1)])
+    [(0, 0), (5, 0), (5, 1)]
+    """
+    steps = (((x, before), (x, y)) for (_, before), (x, y) in pairwise(points))
+    return [points[0], *(corner for step in steps for corner in step)]
+
+
 def _classes(series: Series) -> str:
-    return f"c{series.colour}{' dashed' * series.dashed}"
+    return f"c{series.colour}{' dashed' * series.dashed}{' stairs' * bool(series.stairs_of)}"
 
 
 def _text(x: float, y: float, text: str, anchor: str) -> str:

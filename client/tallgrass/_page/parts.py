@@ -1,6 +1,6 @@
 """The parts of a page. Each escapes the text that it is given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
@@ -20,6 +20,24 @@ def page(title: str, parts: Iterable[str]) -> str:
 
 def paragraph(text: str, *, is_note: bool = False) -> str:
     return f'<p class="note">{escape(text)}</p>' if is_note else f"<p>{escape(text)}</p>"
+
+
+def heading(text: str) -> str:
+    return f"<h2>{escape(text)}</h2>"
+
+
+def finding(text: str) -> str:
+    return f'<p class="finding">{escape(text)}</p>'
+
+
+def card(title: str, texts: Mapping[str, str]) -> str:
+    cells = (f"<dt>{escape(name)}</dt><dd>{escape(text)}</dd>" for name, text in texts.items())
+    return f'<section class="card"><h3>{escape(title)}</h3><dl>{"".join(cells)}</dl></section>'
+
+
+def box(content: str) -> str:
+    """Keeps parts together in one of the cells of `charts`."""
+    return f'<div class="box">{content}</div>'
 
 
 def tiles(rows: Sequence[Row]) -> str:

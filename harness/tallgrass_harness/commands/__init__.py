@@ -2,6 +2,7 @@
 
 import typer
 
+from tallgrass_harness.commands.experiment import experiment
 from tallgrass_harness.commands.gold import gold
 from tallgrass_harness.commands.report import report
 from tallgrass_harness.commands.resume import resume
@@ -17,4 +18,5 @@ app.add_typer(play, name="play")
 app.add_typer(walkthrough, name="walkthrough")
 app.command()(resume)
 app.command()(report)
+app.command()(experiment)
 app.command()(ablate)

@@ -64,8 +64,6 @@ def gold(
     """Play Pokémon Gold, from power-on."""
     require_extra("gold", "tallgrass play gold")
     from tallgrass_harness.batch import Batch
-    from tallgrass_harness.gold.edition import open_walkthrough
-    from tallgrass_harness.gold.world.atlas import atlas_of
     from tallgrass_harness.gold_maker import GoldMaker
     from tallgrass_harness.jobs import new_jobs
     from tallgrass_harness.loop import Settings
@@ -74,19 +72,10 @@ def gold(
     setup = GoldSettings(until, rules, stuck_after, str(folder) if folder else None)
     maker = GoldMaker(rom)
     # A wrong cartridge or walkthrough shows before a model is loaded.
-    open_walkthrough(folder, atlas_of(maker.cartridge()))
+    maker.walkthrough(setup.walkthrough)
     settings = Settings(model, battle_model, max_decisions, budget, batch_id, noise)
-    seeds, out = range(seed, seed + games), out or _runs_away_from(rom)
+    seeds, out = range(seed, seed + games), out or options.runs_away_from(rom)
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     new_game = partial(maker.new, setup)
     batch.play(new_jobs("gold", [new_game], seeds, scorer, settings, out, apart=True))
     batch.finish(as_json, out)
-
-
-def _runs_away_from(rom: Path) -> Path:
-    """./runs, unless that would be beside the cartridge."""
-    from platformdirs import user_data_path
-
-    rom = rom.expanduser()
-    beside = Path.cwd().resolve() in (rom.parent.resolve(), rom.resolve().parent)
-    return user_data_path("tallgrass") / options.RUNS if beside else options.RUNS

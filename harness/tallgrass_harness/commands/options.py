@@ -81,3 +81,12 @@ LoginServer = Annotated[
         rich_help_panel="Against people",
     ),
 ]
+
+
+def runs_away_from(rom: Path) -> Path:
+    """./runs, unless that would be beside the cartridge."""
+    from platformdirs import user_data_path
+
+    rom = rom.expanduser()
+    beside = Path.cwd().resolve() in (rom.parent.resolve(), rom.resolve().parent)
+    return user_data_path("tallgrass") / RUNS if beside else RUNS

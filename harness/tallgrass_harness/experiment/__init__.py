@@ -1,0 +1,1 @@
+"""Plays two variants from the same saves. report/ compares them."""

@@ -1,0 +1,115 @@
+"""Makes an experiment's run folders: for each save, one for each variant."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tallgrass import InputError
+from tallgrass._stored import BadRun, StoredRun
+from tallgrass_harness.branch import branch
+from tallgrass_harness.experiment.bookmarks import Goal, carried_over
+from tallgrass_harness.experiment.starts import Start
+from tallgrass_harness.experiment.variants import Changes, Variant, variant_of
+from tallgrass_harness.jobs import locate_scorer
+from tallgrass_harness.tally import Tally
+from tallgrass_walkthrough.pages import Walkthrough
+
+
+@dataclass(frozen=True)
+class Plan:
+    # By variant.
+    changes: Mapping[str, Changes]
+    until: str | None
+    # Both are for each game, from its save on.
+    max_decisions: int | None
+    budget_usd: float | None
+
+
+@dataclass(frozen=True)
+class _Past:
+    """A run up to a save."""
+
+    totals: dict[str, Any]
+    # Of each step that was due, by its id.
+    goals: dict[str, Goal]
+    # The hash of the walkthrough that the save was made with.
+    digest: str | None
+
+
+def make_pairs(
+    starts: Sequence[Start], plan: Plan, open_: Callable[[str | None], Walkthrough], out: Path
+) -> list[StoredRun]:
+    """The name of `out` is the experiment's. Whatever is wrong shows before a folder is made."""
+    walkthrough_at = cache(open_)
+    pairs = [(start, _past(start), _variants(start, plan, walkthrough_at)) for start in starts]
+    runs = []
+    for start, past, variants in pairs:
+        for name, variant in variants.items():
+            settings = replace(
+                variant.settings,
+                max_decisions=plan.max_decisions and start.save.decisions + plan.max_decisions,
+                budget_usd=plan.budget_usd and (past.totals["cost_usd"] or 0) + plan.budget_usd,
+                batch_id=f"{out.name}-{name}",
+            )
+            part = {"id": out.name, "variant": name, "before": past.totals}
+            part |= {"scorer": variant.scorer, "settings": asdict(settings)}
+            notes = _notes(start, past, walkthrough_at(variant.gold.walkthrough))
+            details = {"gold": asdict(variant.gold), "experiment": part}
+            runs.append(StoredRun.read(branch(start.save.file, out, details, notes)))
+    return runs
+
+
+def _variants(
+    start: Start, plan: Plan, walkthrough_at: Callable[[str | None], Walkthrough]
+) -> dict[str, Variant]:
+    variants, alike = {}, set()
+    for name, changes in plan.changes.items():
+        variant = variant_of(start.run, changes)
+        locate_scorer(variant.scorer)
+        gold = replace(variant.gold, until=start.goal(plan.until))
+        variants[name] = replace(variant, gold=gold)
+        digest = walkthrough_at(gold.walkthrough).digest
+        alike.add(replace(variant, gold=replace(gold, walkthrough=digest)))
+    if len(alike) == 1:
+        raise InputError(
+            f"A and B would play {start.run.path} alike; give a difference, such as "
+            "--b rules=off, or --b walkthrough=DIR with one that you have changed"
+        )
+    return variants
+
+
+def _past(start: Start) -> _Past:
+    run, save = start.run, start.save
+    tally, step = Tally(), ""
+    goals: dict[str, Goal] = {}
+    with run.checked():
+        # The step after a decision is the one that the next is asked about.
+        for line in islice(run.decisions(), save.decisions + 1):
+            if step and (page := line["request"]["state"].get("walkthrough")):
+                goals.setdefault(step, (page["chapter"], page["goal"]))
+            if line["n"] <= save.decisions:
+                tally.add(last := line)
+                step = line["result"]["step"]
+        if tally.decisions != save.decisions or last["ram_hash"] != save.notes["ram_hash"]:
+            raise BadRun(f"{save.file} is not from the game that its run's log holds")
+        totals = {
+            "decisions": tally.decisions,
+            "billed_tokens": tally.usage.billed_tokens,
+            "cost_usd": tally.cost_usd,
+            "frames": last["frame"],
+            "battles_lost": len(save.history["losses"]),
+        }
+        setup = [s for s in run.setups if s.get("after", 0) < save.decisions][-1]
+        return _Past(totals, goals, setup["versions"].get("walkthrough"))
+
+
+def _notes(start: Start, past: _Past, walkthrough: Walkthrough) -> bytes:
+    notes = start.save.notes
+    if walkthrough.digest != past.digest:
+        history = carried_over(start.save.history, past.goals, walkthrough)
+        notes = notes | {"memory": notes["memory"] | {"history": history}}
+    return json.dumps(notes, ensure_ascii=False).encode()
