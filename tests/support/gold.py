@@ -22,7 +22,8 @@ class Player:
     """Plays by the options' labels alone."""
 
     def __init__(self, game):
-        self.game, self.places = game, set()
+        self.game, self.places, self.heard, self.last = game, set(), "", ""
+        self._reference = ReferencePlayer(0)
 
     def take(self, *starts):
         options = self.game.next().options
@@ -31,6 +32,7 @@ class Player:
         assert found, f"no {starts} among {[o.label for o in options]}"
         result = self.game.act(found[0]).result
         self.places.add(result["place"])
+        self.heard, self.last = self.heard + result["text"], found[0].label
         return result
 
     def do(self, *labels, answer="YES"):
@@ -56,13 +58,25 @@ class Player:
     def follow(self):
         """One decision, as the reference player makes it."""
         decision = self.game.next()
-        reply = ReferencePlayer(0).score(decision.request())
+        reply = self._reference.score(decision.request())
         for name, aside in decision.asides.items():
             aside.keep(reply.choices[name].choice)
-        return self.take(reply.choices["action"].choice)
+        answer = reply.choices["action"]
+        is_barred = answer.choice in decision.set_aside
+        return self.take(decision.instead([answer.probabilities]) if is_barred else answer.choice)
+
+    def play_out(self):
+        """Follow until the walkthrough is past this step. Gives the labels taken."""
+        step, taken = self.game._history.step, []
+        while step not in self.game._history.passed:
+            assert len(taken) < 3000
+            self.follow()
+            taken.append(self.last)
+        self.finish()
+        return taken
 
     def follow_until(self, label):
-        for _ in range(1000):
+        for _ in range(3000):
             if any(offered.startswith(label) for offered in self.options):
                 return
             self.follow()
@@ -71,6 +85,10 @@ class Player:
     @property
     def facts(self):
         return self.game.next().facts
+
+    @property
+    def goal(self):
+        return self.facts["walkthrough"]["goal"]
 
     @property
     def options(self):

@@ -24,6 +24,7 @@ from tallgrass_harness.gold.settings import HO_OH, GoldSettings
 from tallgrass_harness.gold.situations import battle, overworld, pauses, prompt
 from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.atlas import atlas_of
+from tallgrass_walkthrough.bookmark import outline, renumber
 
 # It goes up whenever the same labels would no longer give the same game.
 HARNESS_VERSION = "3"
@@ -88,6 +89,9 @@ class Gold:
         memory, decisions = saves.restore(self._driver, stored, self._cartridge.sha1, self._stamp())
         if memory:
             self._history = History(**memory["history"])
+            if old := memory.get("steps"):
+                for steps in (self._history.passed, self._history.steps_begun):
+                    steps[:] = renumber(steps, old, outline(self._walkthrough))
             self._milestones = Milestones(memory["milestones"])
             self._rule_counts, self._saved_step = Counter(memory["rules"]), self._history.step
         if decisions:
@@ -201,5 +205,6 @@ class Gold:
             "history": asdict(history),
             "milestones": self._milestones.reached,
             "rules": self._rule_counts,
+            "steps": outline(self._walkthrough),
         }
         return saves.make(self._driver, history.decisions, self._cartridge.sha1, memory)

@@ -14,9 +14,9 @@ WORLD = {
 }
 
 
-def journey(start, goal, flights=()):
+def journey(start, goal, flights=(), shut=()):
     found = find_journeys(
-        start, WORLD[start], {"": goal}, WORLD.get, lambda place: flights * (place == STREET)
+        start, WORLD[start], {"": goal}, WORLD.get, lambda place: flights * (place == STREET), shut
     )
     return found.get("")
 
@@ -35,3 +35,8 @@ def test_the_nearest_of_a_kind_is_found_by_air_where_that_is_shorter():
 
 def test_a_place_with_no_way_to_it_gets_no_mark():
     assert journey(Spot(TUNNEL, 0), Goal(STREET)) is None
+
+
+def test_the_way_goes_round_a_shut_exit():
+    start, fly = Spot(STREET, 0), (Exit("fly", 40, Spot(FAR, 0)),)
+    assert journey(start, Goal(FAR), fly, shut={(STREET, "fly")}).first_exit == "road"

@@ -15,6 +15,7 @@ from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import Battle, Cursor, Entry, Item, Menu, Opponent, Pocket
 from tallgrass_harness.gold.situations import battle, prompt
 from tallgrass_harness.gold.situations.scene import PLAYING
+from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.names import looks
 from tallgrass_harness.players.markers import MarkersPlayer
 from tallgrass_harness.players.reference import ReferencePlayer
@@ -34,10 +35,10 @@ def choice(decision, player=ReferencePlayer, question="action", seed=0):
     return player(seed).score(decision.request()).choices[question].choice
 
 
-def crossroads(party, page, **more):
+def crossroads(party, page, box=(), **more):
     options = [Option(f"Go {n}", f"the way to {place}; →", None) for n, place in enumerate(PLACES)]
     options += [Option(f"Put {member.name} first", None, None) for member in party[1:]]
-    state = scene_of(Wait.STEP, party, page=page).facts() | {"tile": "(0, 0)", **more}
+    state = scene_of(Wait.STEP, party, page=page, box=box).facts() | {"tile": "(0, 0)", **more}
     return Decision(
         "overworld", state, PLAYING, options, asides={"where": Aside(Choice(PLACES), print)}
     )
@@ -106,6 +107,31 @@ def test_with_one_strong_pokemon_and_a_weak_rest_it_trains_the_rest():
     )
     assert choice(crossroads([strong, weak], page)) == "Put REED first"
     assert choice(crossroads([weak, strong], page)) == "Go 1"
+
+
+def test_after_repeated_losses_it_trains_more_of_the_team():
+    party = [pokemon(level=60), pokemon("REED", level=12), pokemon("MOSS", level=3)]
+    page = page_of(40, place="GOAL")
+    assert choice(crossroads(party, page)) == "Go 0"
+    decision = crossroads(party, replace(page, reserves=(1, 30)))
+    assert decision.facts["training"] == ["REED is 18 levels behind what this step calls for"]
+    assert choice(decision) == "Put REED first"
+
+
+def test_it_fetches_who_belongs_in_the_party_and_leaves_a_stray_to_make_room():
+    page = replace(page_of(place="GOAL"), keep=(("FERN",), ("REED", "RUSH")))
+    carrier = pokemon("REED", level=4, moves=[replace(BUMP, number=FieldMove.CUT)])
+    party, box = [pokemon(), pokemon("RUSH", level=9)], [pokemon("MOSS"), carrier]
+    decision = crossroads(party, page, box)
+    assert decision.facts["the PC"] == [
+        "REED, level 4, is in it and belongs in the party",
+        "RUSH, level 9, can be left in it",
+    ]
+    assert choice(decision) == "Go 2"
+    for label in ("Deposit RUSH", "Withdraw REED"):
+        decision.options.append(Option(label, None, None))
+        assert choice(decision) == label
+    assert "the PC" not in crossroads([pokemon(), carrier], page, party[1:]).facts
 
 
 @pytest.mark.parametrize(

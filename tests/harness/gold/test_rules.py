@@ -82,3 +82,13 @@ def test_the_loop_takes_the_next_most_probable_option_and_logs_the_rule(tmp_path
 def test_when_all_are_set_aside_it_takes_the_last_resort(tmp_path):
     _, lines, _ = play(tmp_path, Barred("Climb 1", "Climb 2", "Climb 3"), max_decisions=5)
     assert [line["taken"] for line in lines] == ["Climb 2"] * 5
+
+
+def test_an_exit_is_shut_once_the_same_scene_keeps_turning_the_player_back():
+    history = History()
+    for scene in ("A call.", "Halt!", "Halt!"):
+        history.add_scene("HERE", GO, scene)
+    assert after(history=history) == {}
+    history.add_scene("HERE", GO, "Halt!")
+    assert after(history=history) == {GO: "blocked-exit"}
+    assert history.deed("HERE", GO)["failures"][-1] == "turned back"

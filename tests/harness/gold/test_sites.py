@@ -147,3 +147,11 @@ def test_blocks_become_tiles_inside_a_border():
     row_by_row = [terrain.at(Tile(x, y)) for y in (0, 1) for x in (-1, 0, 1, 2)]
     assert row_by_row == [Collision.VOID, 4, 5, 8, Collision.VOID, 6, 7, 10]
     assert (terrain.holds(Tile(1, 1)), terrain.holds(Tile(2, 0))) == (True, False)
+
+
+def test_a_tile_is_offered_for_searching_only_when_it_is_asked_for_and_within_reach():
+    field = field_of("@..#.")
+    asked = ["Search at (2, 0)", "Search at (9, 9)", "Talk to Pat"]
+    assert find_sites(field, NAMES) == []
+    [site] = find_sites(field, NAMES, asked)
+    assert (site.label, len(site.route), site.tile) == (asked[0], 1, Tile(2, 0))

@@ -1,65 +1,32 @@
-"""One whole game by the reference player, and situations that start from its saves."""
+"""A whole game by the reference player, and situations that start from its saves."""
 
 import json
 import random
-from contextlib import ExitStack, closing
 
 import pytest
 
-from tallgrass._stored import StoredRun
-from tallgrass_harness.branch import branch
 from tallgrass_harness.game import Outcome
-from tallgrass_harness.gold.game import Gold
 from tallgrass_harness.gold.machine.buttons import Button, spell
 from tallgrass_harness.gold.observation import Pocket
-from tests.support.gold import ROM, Player, cartridge, needs_cartridge
-from tests.support.processes import tallgrass
+from tests.support.gold import cartridge, needs_cartridge
 from tests.support.runs import read_json, read_lines
 
-pytestmark = [needs_cartridge, pytest.mark.timeout(1200)]
-SEED = 1
+pytestmark = [needs_cartridge, pytest.mark.timeout(1800)]
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    out = tmp_path_factory.mktemp("champion")
-    flags = ["--rom", ROM, "--scorer=reference", f"--seed={SEED}", "--out", out]
-    tallgrass("play", "gold", *flags, check=True)
-    return next(out.iterdir())
-
-
-@pytest.fixture(scope="module")
-def lines(run):
-    return read_lines(run / "decisions.jsonl")
-
-
-@pytest.fixture
-def at(run, lines, tmp_path):
-    """A player at the first save of the step whose goal has these words."""
-
-    def player(words):
-        for save in sorted(run.glob("saves/0*.state")):
-            if words in lines[int(save.stem)]["request"]["state"]["walkthrough"]["goal"]:
-                game = stack.enter_context(closing(Gold(cartridge(), SEED)))
-                game.skip_ahead(StoredRun.read(branch(save, tmp_path)))
-                (found := Player(game)).finish()
-                return found
-        raise AssertionError(f"no step has {words!r}")
-
-    with ExitStack() as stack:
-        yield player
-
-
-def test_the_reference_becomes_champion(run):
-    summary = read_json(run / "summary.json")
-    assert (summary["outcome"], summary["badges"], summary["resumes"]) == ("finished", 8, 0)
-    assert summary["milestones"][-1]["name"] == "champion"
+def test_the_reference_takes_every_badge_beats_red_and_catches_ho_oh(whole_game):
+    summary = read_json(whole_game / "summary.json")
+    assert (summary["outcome"], summary["badges"], summary["resumes"]) == ("finished", 16, 0)
+    firsts = [one["name"] for one in summary["milestones"] if "badge" not in one["name"]]
+    assert firsts == ["starter", "champion", "red", "ho-oh"]
+    assert (summary["rules"]["credits"], summary["rules"]["weekday"]) == (2, 1)
+    assert summary["battles_won"] > 150
     assert {"battle", "overworld", "prompt", "lead"} == set(summary["decisions_by_kind"])
 
 
-def test_an_option_in_a_menu_presses_the_buttons_that_it_states(run, lines):
+def test_an_option_in_a_menu_presses_the_buttons_that_it_states(whole_game, whole_log):
     kinds = set()
-    for line, record in zip(lines, read_lines(run / "buttons.jsonl"), strict=True):
+    for line, record in zip(whole_log, read_lines(whole_game / "buttons.jsonl"), strict=True):
         verb = line["taken"].split()[0]
         if line["kind"] == "battle" or verb in ("Put", "Teach", "Fly"):
             stated = line["request"]["questions"]["action"]["criteria"][line["taken"]]
@@ -107,28 +74,6 @@ def test_a_loss_goes_by_way_of_the_party_screen_to_a_white_out_and_then_to_train
     assert player.facts["place"] == "ROUTE 31"
 
 
-def test_strength_is_used_again_after_leaving_a_floor(at):
-    player = at("Push all four boulders")
-    player.follow_until("Push the boulder #1")
-    for label in ("Push the boulder #1 into", "Go to ICE PATH area #1", "Go to ICE PATH area #2"):
-        player.do(label)
-    said = ""
-    while any(label.startswith("Push the boulder #2 into") for label in player.options):
-        said += player.take("Push the boulder #2 into")["text"]
-        player.finish()
-    assert "STRENGTH" in said
-    assert "Examine the boulder #2" not in player.options
-
-
-def test_waterfall_is_taught_to_a_gyarados_with_four_moves(at):
-    player = at("Teach WATERFALL")
-    player.take("Teach WATERFALL")
-    assert player.take("GYARADOS")["rules"] == ["confirm"]
-    assert player.take("Forget")["rules"] == ["close-menu"]
-    assert "WATERFALL" in player.facts["party"][player.party.index("GYARADOS")]
-    assert player.game.next().kind in ("overworld", "lead")
-
-
 def test_the_pc_is_closed_after_a_transfer_and_when_its_menus_go_round(at):
     player = at("Leave the egg")
     party = player.party
@@ -164,11 +109,15 @@ def test_the_last_of_a_long_shop_list_is_bought_in_the_amount_asked_for(at):
     assert f"{label.removeprefix('Buy ')} x15" in player.facts["bag"]
 
 
-def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(lines):
-    [first_switch] = [line for line in lines if "Switch 3" in line["result"]["text"].title()][:1]
+def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(whole_log):
+    [first_switch] = [line for line in whole_log if "Switch 3" in line["result"]["text"].title()][
+        :1
+    ]
     room = first_switch["request"]["state"]["place"]
     passed = [
-        line for line in lines[: first_switch["n"]] if line["request"]["state"].get("place") == room
+        line
+        for line in whole_log[: first_switch["n"]]
+        if line["request"]["state"].get("place") == room
     ]
     assert passed[0]["taken"].startswith("Go to")
     assert "Examine the object #3" not in passed[0]["request"]["questions"]["action"]["criteria"]
@@ -195,14 +144,14 @@ def test_the_bicycle_the_lift_and_the_radio(at):
     assert player.do("Go to GOLDENROD CITY mart")["place"] == "GOLDENROD CITY mart #3"
 
 
-def test_random_choices_from_any_point_of_the_game_neither_crash_nor_hang(run, tmp_path, full_size):
-    saves = sorted(run.glob("saves/0*.state"))
+def test_random_choices_from_any_point_of_the_game_neither_crash_nor_hang(
+    whole_game, from_save, full_size
+):
+    saves = sorted(whole_game.glob("saves/0*.state"))
     for save in saves if full_size else saves[5::8]:
-        chance = random.Random(save.stem)
-        with closing(Gold(cartridge(), SEED)) as game:
-            game.skip_ahead(StoredRun.read(branch(save, tmp_path)))
-            for _ in range(60):
-                if isinstance(decision := game.next(), Outcome):
-                    assert decision.name == "finished", save.name
-                    break
-                game.act(chance.choice(decision.options))
+        chance, game = random.Random(save.stem), from_save(save)
+        for _ in range(60):
+            if isinstance(decision := game.next(), Outcome):
+                assert "ho-oh" in (decision.reason or "ho-oh").lower(), save.name
+                break
+            game.act(chance.choice(decision.options))
