@@ -65,7 +65,7 @@ class Gold:
 
     def act(self, option: Option[Action]) -> Effect:
         driver, history, before = self._driver, self._history, self._scene()
-        kind = (self._decision or self._decide(before)).kind
+        kind, frame = (self._decision or self._decide(before)).kind, driver.emulator.frame
         failure = self._carry_out(option.action)
         said, after = driver.transcript.take(), driver.observe()
         event = remember.note_action(before, kind, option, failure, said, after)
@@ -82,7 +82,7 @@ class Gold:
             result | {"rules": applied, "step": history.step},
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
             logs={saves.BUTTONS: {"changes": driver.emulator.take_changes()}},
-            files=self._save_if_due(after),
+            files=self._save_if_due(after) | saves.keyframe(driver, history.decisions, frame),
         )
 
     def skip_ahead(self, stored: StoredRun) -> int:

@@ -1,5 +1,6 @@
 """A run's saves, and bringing a game back from them or from its buttons."""
 
+import gzip
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ FORMAT_VERSION = 1
 BUTTONS, FOLDER, LAST = "buttons.jsonl", "saves", "saves/last.state"
 # In decisions.
 EVERY = 500
+# Bare states, from which a viewer gets to any decision in a moment.
+KEYFRAMES, _KEYFRAME_SPAN = "keyframes", 8_000
 
 Memory = dict[str, Any]
 
@@ -26,6 +29,15 @@ def make(driver: Driver, decision: int, cartridge: str, memory: Memory) -> dict[
     document = json.dumps(notes | {"memory": memory}, ensure_ascii=False)
     name = f"{FOLDER}/{decision:06}"
     return {f"{name}.state": driver.emulator.save(), f"{name}.json": document.encode()}
+
+
+def keyframe(driver: Driver, decision: int, frame_before: int) -> dict[str, bytes]:
+    """If this decision is the first to end in its span of frames."""
+    if driver.emulator.frame // _KEYFRAME_SPAN == frame_before // _KEYFRAME_SPAN:
+        return {}
+    return {
+        f"{KEYFRAMES}/{decision:06}.state.gz": gzip.compress(driver.emulator.save(), 3, mtime=0)
+    }
 
 
 def restore(
