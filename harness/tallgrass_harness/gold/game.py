@@ -69,7 +69,8 @@ class Gold:
         failure = self._carry_out(option.action)
         said, after = driver.transcript.take(), driver.observe()
         event = remember.note_action(before, kind, option, failure, said, after)
-        remember.note_news(before, option.label, driver.topics.take_news(), after)
+        news, firsts = driver.topics.take_news(), len(self._milestones.reached)
+        remember.note_news(before, option.label, news, after)
         remember.note_prompt(before, kind, after)
         if history.idle_prompts >= rules.MOST_IDLE_PROMPTS:
             self._carry_out(rules.LeaveMenus(self._rules))
@@ -78,10 +79,12 @@ class Gold:
         applied, self._rules = self._rules, []
         self._rule_counts.update(map(str, applied))
         result = {"text": event["text"], "failure": event["failed"], "place": self.status()}
+        told = remember.headlines(before, news, applied)
+        told += [first["name"] for first in self._milestones.reached[firsts:]]
         return Effect(
-            result | {"rules": applied, "step": history.step},
+            result | {"rules": applied, "step": history.step} | ({"news": told} if told else {}),
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
-            logs={saves.BUTTONS: {"changes": driver.emulator.take_changes()}},
+            logs={saves.BUTTONS: {"asked": frame, "changes": driver.emulator.take_changes()}},
             files=self._save_if_due(after) | saves.keyframe(driver, history.decisions, frame),
         )
 

@@ -60,6 +60,15 @@ def note_news(before: Scene, label: str, news: set[News], after: Observation) ->
         history.note_progress()
 
 
+def headlines(before: Scene, news: set[News], applied: list[rules.Rule]) -> list[str]:
+    """For the log."""
+    told = [word for one, word in ((News.WON, "won"), (News.LOST, "lost")) if one in news]
+    # In a battle, the game offers a nickname only for a catch.
+    if (fought := before.seen.battle) and rules.Rule.NO_NICKNAME in applied:
+        told.append(f"caught {fought.opponent.name}")
+    return told
+
+
 def note_prompt(before: Scene, kind: str, after: Observation) -> None:
     def stakes(seen: Observation) -> object:
         return seen.money, seen.bag, seen.party, seen.battle

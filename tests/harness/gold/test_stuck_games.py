@@ -61,7 +61,9 @@ def test_boulders_that_were_pushed_before_are_pushed_again_after_leaving_their_f
         player.follow_until("Push the boulder at")
         player.do("Push the boulder at", "Go to ICE PATH area #1", "Go to ICE PATH area #2")
     assert not [label for label in player.game.next().set_aside if label.startswith("Push")]
-    assert "STRENGTH" in player.do("Push the boulder #1 into")["text"] + player.heard
+    player.heard = ""
+    player.do("Push the boulder #3 into")
+    assert "STRENGTH" in player.heard
     player.play_out()
     player.follow_until("Talk to the clerk")
     assert player.facts["place"].startswith("BLACKTHORN")
