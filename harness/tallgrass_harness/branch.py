@@ -22,13 +22,8 @@ def branch(
     save: Path,
     out: Path | None,
     details: Mapping[str, Any] | None = None,
-    notes: bytes | None = None,
 ) -> Path:
-    """The run that it comes from is left as it is.
-
-    `details` go into the new run.json. `notes` replace the save's, and earlier saves, which would
-    not agree with them, are then left behind.
-    """
+    """The run that it comes from is left as it is. `details` go into the new run.json."""
     source = source_of(save)
     logged = sum(1 for _ in source.outlines())
     decisions = int(save.stem) if save.stem.isdecimal() else logged
@@ -43,10 +38,9 @@ def branch(
     with closing(RunFolder.create(out, game, seed)) as folder:
         for log in source.path.glob("*.jsonl"):
             shutil.copyfile(log, folder.path / log.name)
-        for file in save.parent.iterdir():
-            if file.stem.isdecimal() and (decisions if notes else 0) <= int(file.stem) <= decisions:
-                folder.write(f"{save.parent.name}/{file.name}", file.read_bytes())
-        if notes:
-            folder.write(f"{save.parent.name}/{save.stem}.json", notes)
+        for file in source.path.glob("*/*.*"):
+            number = file.name.partition(".")[0]
+            if number.isdecimal() and int(number) <= decisions:
+                folder.write(f"{file.parent.name}/{file.name}", file.read_bytes())
         folder.reopen(decisions, kept | {"resumes": resumes, "branched_from": origin})
     return folder.path

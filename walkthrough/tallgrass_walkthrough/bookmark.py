@@ -1,10 +1,8 @@
 """Which step a player is on. Pages turn only on facts."""
 
 import re
-import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from tallgrass_walkthrough.pages import BADGES, Chapter, Done, Step, Walkthrough
 
@@ -51,26 +49,6 @@ def find_step(
         if not is_done(chapter.steps[-1]):
             return chapter, next(step for step in chapter.steps if not is_done(step))
     return None
-
-
-def outline(walkthrough: Walkthrough) -> dict[str, int]:
-    """Each step's id, and a checksum of its goal."""
-    steps = (step for chapter in walkthrough.chapters for step in chapter.steps)
-    return {step.id: zlib.crc32(step.goal.encode()) for step in steps}
-
-
-def renumber(steps: Collection[str], old: Mapping[str, int], new: Mapping[str, int]) -> list[str]:
-    """The ids that these steps have once others have been added, reworded or taken out.
-
-    >>> renumber(["1", "2", "3"], {"1": 7, "2": 8, "3": 9}, {"1": 6, "2": 7, "3": 5, "4": 9})
-    ['2', '3', '4']
-    """
-    moved: dict[str, str] = {}
-    matcher = SequenceMatcher(None, [*old.values()], [*new.values()], autojunk=False)
-    for _, start, end, new_start, new_end in matcher.get_opcodes():
-        if end - start == new_end - new_start:
-            moved |= zip([*old][start:end], [*new][new_start:new_end], strict=True)
-    return [moved[step] for step in steps if step in moved]
 
 
 def wanted_level(step: Step, levels_at_loss: Sequence[int]) -> int:

@@ -1,6 +1,5 @@
 """Makes an experiment's run folders: for each save, one for each variant."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -11,7 +10,6 @@ from typing import Any
 from tallgrass import InputError
 from tallgrass._stored import BadRun, StoredRun
 from tallgrass_harness.branch import branch
-from tallgrass_harness.experiment.bookmarks import Goal, carried_over
 from tallgrass_harness.experiment.starts import Start
 from tallgrass_harness.experiment.variants import Changes, Variant, variant_of
 from tallgrass_harness.jobs import locate_scorer
@@ -29,17 +27,6 @@ class Plan:
     budget_usd: float | None
 
 
-@dataclass(frozen=True)
-class _Past:
-    """A run up to a save."""
-
-    totals: dict[str, Any]
-    # Of each step that was due, by its id.
-    goals: dict[str, Goal]
-    # The hash of the walkthrough that the save was made with.
-    digest: str | None
-
-
 def make_pairs(
     starts: Sequence[Start], plan: Plan, open_: Callable[[str | None], Walkthrough], out: Path
 ) -> list[StoredRun]:
@@ -52,14 +39,13 @@ def make_pairs(
             settings = replace(
                 variant.settings,
                 max_decisions=plan.max_decisions and start.save.decisions + plan.max_decisions,
-                budget_usd=plan.budget_usd and (past.totals["cost_usd"] or 0) + plan.budget_usd,
+                budget_usd=plan.budget_usd and (past["cost_usd"] or 0) + plan.budget_usd,
                 batch_id=f"{out.name}-{name}",
             )
-            part = {"id": out.name, "variant": name, "before": past.totals}
+            part = {"id": out.name, "variant": name, "before": past}
             part |= {"scorer": variant.scorer, "settings": asdict(settings)}
-            notes = _notes(start, past, walkthrough_at(variant.gold.walkthrough))
             details = {"gold": asdict(variant.gold), "experiment": part}
-            runs.append(StoredRun.read(branch(start.save.file, out, details, notes)))
+            runs.append(StoredRun.read(branch(start.save.file, out, details)))
     return runs
 
 
@@ -82,34 +68,19 @@ def _variants(
     return variants
 
 
-def _past(start: Start) -> _Past:
+def _past(start: Start) -> dict[str, Any]:
+    """A run's totals up to a save."""
     run, save = start.run, start.save
-    tally, step = Tally(), ""
-    goals: dict[str, Goal] = {}
+    tally = Tally()
     with run.checked():
-        # The step after a decision is the one that the next is asked about.
-        for line in islice(run.decisions(), save.decisions + 1):
-            if step and (page := line["request"]["state"].get("walkthrough")):
-                goals.setdefault(step, (page["chapter"], page["goal"]))
-            if line["n"] <= save.decisions:
-                tally.add(last := line)
-                step = line["result"]["step"]
+        for last in islice(run.outlines(), save.decisions):
+            tally.add(last)
         if tally.decisions != save.decisions or last["ram_hash"] != save.notes["ram_hash"]:
             raise BadRun(f"{save.file} is not from the game that its run's log holds")
-        totals = {
+        return {
             "decisions": tally.decisions,
             "billed_tokens": tally.usage.billed_tokens,
             "cost_usd": tally.cost_usd,
             "frames": last["frame"],
             "battles_lost": len(save.history["losses"]),
         }
-        setup = [s for s in run.setups if s.get("after", 0) < save.decisions][-1]
-        return _Past(totals, goals, setup["versions"].get("walkthrough"))
-
-
-def _notes(start: Start, past: _Past, walkthrough: Walkthrough) -> bytes:
-    notes = start.save.notes
-    if walkthrough.digest != past.digest:
-        history = carried_over(start.save.history, past.goals, walkthrough)
-        notes = notes | {"memory": notes["memory"] | {"history": history}}
-    return json.dumps(notes, ensure_ascii=False).encode()

@@ -11,6 +11,7 @@ from tallgrass._stored import StoredRun
 from tallgrass_harness.game import Decision, Effect, Option, Outcome
 from tallgrass_harness.gold import remember, rules, saves
 from tallgrass_harness.gold.actions.action import Action, Failed
+from tallgrass_harness.gold.bookmarks import history_for
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.driver import Driver
 from tallgrass_harness.gold.edition import open_walkthrough
@@ -24,7 +25,6 @@ from tallgrass_harness.gold.settings import HO_OH, GoldSettings
 from tallgrass_harness.gold.situations import battle, overworld, pauses, prompt
 from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.atlas import atlas_of
-from tallgrass_walkthrough.bookmark import outline, renumber
 
 # It goes up whenever the same labels would no longer give the same game.
 HARNESS_VERSION = "3"
@@ -91,10 +91,7 @@ class Gold:
     def skip_ahead(self, stored: StoredRun) -> int:
         memory, decisions = saves.restore(self._driver, stored, self._cartridge.sha1, self._stamp())
         if memory:
-            self._history = History(**memory["history"])
-            if old := memory.get("steps"):
-                for steps in (self._history.passed, self._history.steps_begun):
-                    steps[:] = renumber(steps, old, outline(self._walkthrough))
+            self._history = History(**history_for(self._walkthrough, memory["history"], stored))
             self._milestones = Milestones(memory["milestones"])
             self._rule_counts, self._saved_step = Counter(memory["rules"]), self._history.step
         if decisions:
@@ -208,6 +205,5 @@ class Gold:
             "history": asdict(history),
             "milestones": self._milestones.reached,
             "rules": self._rule_counts,
-            "steps": outline(self._walkthrough),
         }
         return saves.make(self._driver, history.decisions, self._cartridge.sha1, memory)

@@ -6,12 +6,30 @@ The walkthrough that made the save may be gone, but the log has the goal of each
 
 from collections.abc import Mapping
 from difflib import SequenceMatcher
+from itertools import islice, pairwise
 from typing import Any
 
+from tallgrass._stored import StoredRun
 from tallgrass_walkthrough.pages import Walkthrough
 
 # With the title of its chapter first, since several chapters may have the same one.
 Goal = tuple[str, str]
+
+
+def history_for(
+    walkthrough: Walkthrough, history: dict[str, Any], stored: StoredRun
+) -> dict[str, Any]:
+    """The history in one of the run's saves, which another walkthrough may have made."""
+    saved = history["decisions"]
+    setup = [s for s in stored.setups if s.get("after", 0) < saved][-1]
+    if setup["versions"].get("walkthrough") == walkthrough.digest:
+        return history
+    goals: dict[str, Goal] = {}
+    # The step after a decision is the one that the next is asked about.
+    for line, following in pairwise(islice(stored.decisions(), saved + 1)):
+        if page := following["request"]["state"].get("walkthrough"):
+            goals.setdefault(line["result"]["step"], (page["chapter"], page["goal"]))
+    return carried_over(history, goals, walkthrough)
 
 
 def carried_over(
