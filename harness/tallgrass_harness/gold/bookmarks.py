@@ -54,6 +54,9 @@ def carried_over(
             places |= {steps[at].id: at for at in news if steps[at].id in olds}
     behind = max((places[old] + 1 for old in history["passed"] if old in places), default=0)
     renamed = {old: steps[at].id for old, at in places.items()}
+    # A log that ends at the save has not yet asked about the step that has just come due.
+    if current not in renamed and behind < len(steps):
+        renamed[current] = steps[behind].id
     return {
         **history,
         "passed": [step.id for step in steps[:behind] if not step.again],
