@@ -1,25 +1,27 @@
 """What `tallgrass doctor` checks for the games."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event
+from typing import Literal
 
 from tallgrass import TallgrassError
 from tallgrass._cli.doctor import Finding
 from tallgrass._install import has_extra, install_command
-from tallgrass_harness.game import Outcome
 
 
-def check(rom: Path | None) -> Iterator[Finding]:
+def check(rom: Path | None, sym: Path | None) -> Iterator[Finding]:
     yield _showdown()
     if not has_extra("gold"):
         fix = f"not installed; to play Gold: {install_command('gold')}"
         yield Finding("FAIL" if rom else "note", "PyBoy", fix)
         return
     yield Finding("ok", "PyBoy", version("pyboy"))
-    yield _cartridge(rom) if rom else Finding("note", "cartridge", "not checked; add --rom FILE")
+    if rom:
+        yield from _cartridge(rom, sym)
+    else:
+        yield Finding("note", "cartridge", "not checked; add --rom FILE")
 
 
 def _showdown() -> Finding:
@@ -39,16 +41,26 @@ def _showdown() -> Finding:
     return Finding("ok", "Showdown", f"{VERSION} runs, with poke-env {version('poke-env')}")
 
 
-def _cartridge(rom: Path) -> Finding:
-    from tallgrass_harness.gold.cartridge.load import load_cartridge
-    from tallgrass_harness.gold.game import Gold
+def _cartridge(rom: Path, sym: Path | None) -> Iterator[Finding]:
+    from tallgrass_harness.gold.cartridge.profile import english
+    from tallgrass_harness.gold.edition import open_walkthrough
+    from tallgrass_harness.gold.trial import try_out
+    from tallgrass_harness.gold.world.atlas import atlas_of
+    from tallgrass_harness.gold_maker import GoldMaker
 
     try:
-        cartridge = load_cartridge(rom)
+        cartridge = GoldMaker(rom, sym).load()
+        trial, profile = try_out(cartridge), cartridge.profile
+        yield Finding("ok", "cartridge", f"{profile.name} plays through its intro to {trial.place}")
+        agreed = f"{trial.confirmed:,} of the intro's {trial.letters:,} letters"
+        level: Literal["ok", "note"] = "ok" if 0 < trial.confirmed == trial.letters else "note"
+        yield Finding(level, "font", f"{agreed} read the same by their pixels")
+        if profile is not english():
+            # Only a reader of the language can tell whether these are right.
+            tables = atlas_of(cartridge).tables
+            firsts = [tables.species(1), tables.moves[1].name, tables.items[1].name]
+            yield Finding("note", "text", f"the intro reads: {trial.text}")
+            yield Finding("note", "names", f"the first Pokémon, move and item: {', '.join(firsts)}")
+        open_walkthrough(None, atlas_of(cartridge))
     except TallgrassError as error:
-        return Finding("FAIL", "cartridge", str(error))
-    with closing(Gold(cartridge, seed=0)) as game:
-        if isinstance(first := game.next(), Outcome):
-            return Finding("FAIL", "cartridge", f"it does not start: {first.reason}")
-        text = f"{cartridge.profile.name} plays through its intro to {game.status()}"
-    return Finding("ok", "cartridge", text)
+        yield Finding("FAIL", "cartridge", str(error))

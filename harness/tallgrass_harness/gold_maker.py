@@ -8,10 +8,13 @@ from typing import Any
 from tallgrass import InputError
 from tallgrass._stored import StoredRun
 from tallgrass_harness.gold.cartridge.load import load_cartridge
+from tallgrass_harness.gold.cartridge.profile import Profile
 from tallgrass_harness.gold.cartridge.rom import Cartridge
+from tallgrass_harness.gold.cartridge.symbols import SymbolFile
 from tallgrass_harness.gold.edition import open_walkthrough
 from tallgrass_harness.gold.game import Gold
 from tallgrass_harness.gold.settings import GoldSettings
+from tallgrass_harness.gold.trial import vet
 from tallgrass_harness.gold.world.atlas import atlas_of
 from tallgrass_walkthrough.pages import Walkthrough
 
@@ -19,22 +22,34 @@ from tallgrass_walkthrough.pages import Walkthrough
 @dataclass(frozen=True)
 class GoldMaker:
     rom: Path
+    sym: Path | None = None
 
     def cartridge(self) -> Cartridge:
-        return load_cartridge(self.rom)
+        """With its symbols tried on it, which the games then need not do again."""
+        return vet(self.load())
 
-    def walkthrough(self, folder: str | None) -> Walkthrough:
-        return open_walkthrough(Path(folder) if folder else None, atlas_of(self.cartridge()))
+    def load(self, details: Mapping[str, Any] | None = None) -> Cartridge:
+        """With the symbols that were given, or else with those of this run.json."""
+        symbols = SymbolFile.read(self.sym) if self.sym else SymbolFile.of_run(details or {})
+        return load_cartridge(self.rom, symbols)
+
+    def walkthrough(self, folder: str | None, played: StoredRun | None = None) -> Walkthrough:
+        """For a new game, or for a run that has passed `check_played`."""
+        cartridge = self.load(played.details) if played else self.cartridge()
+        return open_walkthrough(Path(folder) if folder else None, atlas_of(cartridge))
 
     def new(self, settings: GoldSettings, seed: int) -> Gold:
-        return Gold(self.cartridge(), seed, settings)
+        return Gold(self.load(), seed, settings)
 
     def again(self, details: Mapping[str, Any]) -> Gold:
         """The game of this run.json, at power-on."""
-        return self.new(GoldSettings(**details.get("gold", {})), details["seed"])
+        return Gold(self.load(details), details["seed"], GoldSettings(**details.get("gold", {})))
 
     def check_played(self, runs: Sequence[StoredRun]) -> None:
-        sha1 = self.cartridge().sha1
+        tried: list[Profile] = []
         for run in runs:
-            if run.details.get("cartridge_sha1") != sha1:
+            cartridge = self.load(run.details)
+            if run.details.get("cartridge_sha1") != cartridge.sha1:
                 raise InputError(f"{run.path} was played on another cartridge than {self.rom}")
+            if cartridge.profile not in tried:
+                tried.append(vet(cartridge).profile)

@@ -10,7 +10,7 @@ from tallgrass._cli.doctor import Finding
 from tallgrass._install import has_extra, install_command
 
 
-def check(rom: Path | None) -> Iterator[Finding]:
+def check(rom: Path | None, sym: Path | None) -> Iterator[Finding]:
     if not has_extra("server"):
         yield Finding("note", "server", f"not installed; to host models: {install_command('cpu')}")
         return

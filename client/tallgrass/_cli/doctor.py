@@ -12,7 +12,7 @@ import typer
 
 from tallgrass._cli.console import results
 from tallgrass._cli.options import ScorerName
-from tallgrass._errors import TallgrassError
+from tallgrass._errors import InputError, TallgrassError
 from tallgrass._install import version
 from tallgrass._open import open_scorer
 from tallgrass._request import Choice, Request
@@ -34,10 +34,15 @@ def doctor(
         Path | None, typer.Option(envvar="TALLGRASS_ROM", help="A cartridge to check.")
     ] = None,
     scorer: ScorerName = "",
+    sym: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The symbols of another build of Gold.")
+    ] = None,
 ) -> None:
     """Check this machine, a cartridge and a scorer, and say what to fix."""
+    if sym and not rom:
+        raise InputError("--sym goes with the cartridge that it describes; add --rom FILE")
     failed = False
-    for finding in _findings(rom, scorer):
+    for finding in _findings(rom, sym, scorer):
         results.print(f"{finding.level:<5}", style=_STYLES[finding.level], end="")
         results.print(f"{finding.subject:<10} {finding.text}")
         failed |= finding.level == "FAIL"
@@ -45,11 +50,11 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _findings(rom: Path | None, scorer: str) -> Iterator[Finding]:
+def _findings(rom: Path | None, sym: Path | None, scorer: str) -> Iterator[Finding]:
     machine = f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     yield Finding("ok", "tallgrass", f"{version()} on {machine}")
     for entry in entry_points(group="tallgrass.checks"):
-        yield from entry.load()(rom)
+        yield from entry.load()(rom, sym)
     if scorer:
         yield _check_scorer(scorer)
     else:

@@ -73,9 +73,8 @@ def experiment(
     starts, maker = find_starts(paths, where), GoldMaker(rom)
     maker.check_played([start.run for start in starts])
     folder = (out or options.runs_away_from(rom)) / new_batch_id("experiment")
-    runs = make_pairs(
-        starts, Plan(changes, until, max_decisions, budget), maker.walkthrough, folder
-    )
+    walkthrough = partial(maker.walkthrough, played=starts[0].run)
+    runs = make_pairs(starts, Plan(changes, until, max_decisions, budget), walkthrough, folder)
     progress.print(
         f"Playing A and B from {len(starts):,} save{'s' * (len(starts) > 1)}, in {folder}"
     )

@@ -23,6 +23,7 @@ def _checked_noise(share: float) -> float:
 
 def gold(
     rom: options.Rom,
+    sym: options.Sym = None,
     scorer: ScorerName = EMBEDDED,
     model: options.Model = "",
     battle_model: options.BattleModel = "",
@@ -70,7 +71,7 @@ def gold(
 
     folder = walkthrough and walkthrough.expanduser().absolute()
     setup = GoldSettings(until, rules, stuck_after, str(folder) if folder else None)
-    maker = GoldMaker(rom)
+    maker = GoldMaker(rom, sym)
     # A wrong cartridge or walkthrough shows before a model is loaded.
     maker.walkthrough(setup.walkthrough)
     settings = Settings(model, battle_model, max_decisions, budget, batch_id, noise)

@@ -28,8 +28,12 @@ Rom = Annotated[
     typer.Option(
         metavar="FILE",
         envvar="TALLGRASS_ROM",
-        help="Your English Pokémon Gold cartridge: .gbc, .zip or .gz.",
+        help="Your Pokémon Gold cartridge, English or Korean: .gbc, .zip or .gz.",
     ),
+]
+Sym = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The symbol file of any other build of the same engine."),
 ]
 Model = Annotated[str, typer.Option(help="By default, the scorer's own default.")]
 BattleModel = Annotated[str, typer.Option(help="Another model for battle turns.")]

@@ -35,6 +35,9 @@ def resume(
         Path | None,
         typer.Option(metavar="FILE", envvar="TALLGRASS_ROM", help="The cartridge, for Gold."),
     ] = None,
+    sym: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its symbols. By default, the run's.")
+    ] = None,
     scorer: Annotated[
         str | None, typer.Option(metavar="S", help="By default, the one that the run had.")
     ] = None,
@@ -64,7 +67,7 @@ def resume(
         from tallgrass_harness.branch import branch, source_of
 
         # So that a wrong cartridge leaves no new folder behind.
-        _makers([source_of(save) for save in saves], rom, login_server, Event(), ExitStack())
+        _makers([source_of(save) for save in saves], rom, sym, login_server, Event(), ExitStack())
         folders = [branch(path, out) if path in saves else path for path in folders]
     runs = find_runs(folders)
     games = {_game_of(run) for run in runs}
@@ -97,7 +100,7 @@ def resume(
     resumed = {run.path for run in waiting}
     batch.runs += [run for run in runs if run.path not in resumed]
     with ExitStack() as stack:
-        makers = _makers(waiting, rom, login_server, batch.stop, stack)
+        makers = _makers(waiting, rom, sym, login_server, batch.stop, stack)
         batch.play([resumed_job(run, makers[_game_of(run)], scorer, changes) for run in waiting])
     batch.finish(as_json, None)
 
@@ -109,7 +112,12 @@ def _game_of(run: StoredRun) -> str:
 
 
 def _makers(
-    runs: Sequence[StoredRun], rom: Path | None, login_server: str, stop: Event, stack: ExitStack
+    runs: Sequence[StoredRun],
+    rom: Path | None,
+    sym: Path | None,
+    login_server: str,
+    stop: Event,
+    stack: ExitStack,
 ) -> dict[str, Maker]:
     makers: dict[str, Maker] = {}
     if gold_runs := [run for run in runs if _game_of(run) == "gold"]:
@@ -119,7 +127,7 @@ def _makers(
             raise InputError(
                 f"{gold_runs[0].path} is a game of Gold; name its cartridge with --rom"
             )
-        maker = GoldMaker(rom)
+        maker = GoldMaker(rom, sym)
         maker.check_played(gold_runs)
         makers["gold"] = maker.again
     if len(gold_runs) < len(runs):

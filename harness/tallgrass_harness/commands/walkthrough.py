@@ -9,7 +9,7 @@ import typer
 from tallgrass import InputError
 from tallgrass._cli.console import results
 from tallgrass._install import require_extra
-from tallgrass_harness.commands.options import Rom
+from tallgrass_harness.commands.options import Rom, Sym
 
 walkthrough = typer.Typer(no_args_is_help=True, help="Write a walkthrough of your own for Gold.")
 
@@ -30,26 +30,26 @@ def copy(folder: Folder) -> None:
 
 
 @walkthrough.command()
-def check(folder: Folder, rom: Rom) -> None:
+def check(folder: Folder, rom: Rom, sym: Sym = None) -> None:
     """Check a walkthrough's keys, and its names against the cartridge."""
     require_extra("gold", "tallgrass walkthrough check")
-    from tallgrass_harness.gold.cartridge.load import load_cartridge
     from tallgrass_harness.gold.edition import open_walkthrough
     from tallgrass_harness.gold.world.atlas import atlas_of
+    from tallgrass_harness.gold_maker import GoldMaker
 
-    checked = open_walkthrough(folder, atlas_of(load_cartridge(rom)))
+    checked = open_walkthrough(folder, atlas_of(GoldMaker(rom, sym).cartridge()))
     steps = sum(len(chapter.steps) for chapter in checked.chapters)
     results.print(f"Chapters: {len(checked.chapters)}. Steps: {steps}. Hash: {checked.digest}.")
 
 
 @walkthrough.command()
-def places(rom: Rom) -> None:
+def places(rom: Rom, sym: Sym = None) -> None:
     """List every place, with the people and things in it."""
     require_extra("gold", "tallgrass walkthrough places")
-    from tallgrass_harness.gold.cartridge.load import load_cartridge
     from tallgrass_harness.gold.world.atlas import atlas_of
+    from tallgrass_harness.gold_maker import GoldMaker
 
-    atlas = atlas_of(load_cartridge(rom))
+    atlas = atlas_of(GoldMaker(rom, sym).cartridge())
     for name, place in sorted(atlas.places.items()):
         results.print(name, style="bold")
         for label in atlas.labels(place):

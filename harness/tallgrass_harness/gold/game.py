@@ -13,6 +13,7 @@ from tallgrass_harness.gold import remember, rules, saves
 from tallgrass_harness.gold.actions.action import Action, Failed
 from tallgrass_harness.gold.bookmarks import history_for
 from tallgrass_harness.gold.cartridge.rom import Cartridge
+from tallgrass_harness.gold.cartridge.symbols import record
 from tallgrass_harness.gold.driver import Driver
 from tallgrass_harness.gold.edition import open_walkthrough
 from tallgrass_harness.gold.guide import Page, turn_page
@@ -54,6 +55,7 @@ class Gold:
             "versions": {"pyboy": version("pyboy"), **self._stamp()},
             "cartridge_sha1": self._cartridge.sha1,
             "gold": asdict(self._settings),
+            **record(self._cartridge.profile),
         }
 
     def next(self) -> Decision[Action] | Outcome:

@@ -8,15 +8,9 @@ import pytest
 from tallgrass import InputError
 from tallgrass_harness.gold.cartridge import load
 from tallgrass_harness.gold.cartridge.load import load_cartridge
+from tallgrass_harness.gold.cartridge.profile import ENGLISH, KOREAN, built_in
+from tests.support.cartridges import image
 from tests.support.processes import assert_refused, tallgrass
-
-
-def image(title=b"POKEMON_GLDAAUE", size=2**21):
-    """A blank cartridge with only a header."""
-    data = bytearray(size)
-    data[0x104:0x108] = bytes.fromhex("ceed6666")
-    data[0x134 : 0x134 + len(title)] = title
-    return bytes(data)
 
 
 def zipped(**members):
@@ -27,13 +21,14 @@ def zipped(**members):
     return buffer.getvalue()
 
 
-GOLD = image()
+GOLD, KOREAN_GOLD = image(), image(b"POKEMON_GLDAAUK")
 ADVANCE = (bytes(4) + bytes.fromhex("24ffae51")).ljust(0xA0, b"\0") + b"POKEMON EMER"
 
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(load, "ENGLISH_SHA1", hashlib.sha1(GOLD).hexdigest())
+    for code, language, data in (("AAUE", ENGLISH, GOLD), ("AAUK", KOREAN, KOREAN_GOLD)):
+        monkeypatch.setitem(load.KNOWN, code, (language, hashlib.sha1(data).hexdigest()))
 
     def from_file(content):
         (tmp_path / "game").write_bytes(content)
@@ -57,6 +52,10 @@ def test_a_cartridge_reads_the_same_packed_or_not(read, tmp_path, content):
     assert [file.name for file in tmp_path.iterdir()] == ["game"]
 
 
+def test_the_korean_cartridge_gets_its_own_profile(read):
+    assert read(KOREAN_GOLD).profile is built_in(KOREAN)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -65,7 +64,8 @@ def test_a_cartridge_reads_the_same_packed_or_not(read, tmp_path, content):
         (GOLD * 2, "larger than"),
         (GOLD[:-1] + b"\1", "changed or damaged"),
         (image(b"POKEMON_SLVAAXE"), "is the English Pokémon Silver"),
-        (image(b"POKEMON_GLDAAUK"), "is the Korean Pokémon Gold"),
+        (image(b"POKEMON_GLDAAUF"), "is the French Pokémon Gold"),
+        (KOREAN_GOLD[:-1] + b"\1", "changed or damaged"),
         (image(b"BRICKS", 2**15), r"is another game \(BRICKS\)"),
         (ADVANCE + bytes(999), r"Game Boy Advance cartridge \(POKEMON EMER\)"),
         (zipped(**{"a.gba": ADVANCE}), r"a\.gba in .* is a Game Boy Advance"),

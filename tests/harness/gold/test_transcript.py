@@ -1,3 +1,4 @@
+from tallgrass_harness.gold.cartridge.text import as_cells
 from tallgrass_harness.gold.machine.transcript import Transcript
 
 TILES = {" ": 0x7F, "-": 0xE3, ".": 0xE8}
@@ -19,7 +20,7 @@ def typing(first, second, shown=0):
 def said(*frames):
     transcript = Transcript()
     for frame in frames:
-        transcript.watch(frame)
+        transcript.watch(as_cells(frame))
     return transcript.take()
 
 
@@ -38,7 +39,7 @@ def test_text_put_up_at_a_stroke_is_kept_only_if_the_game_waits_on_it():
     page = box("", "A plain hat.", "", "")
     assert said(box("", "", "", ""), page, CLOSED) == ""
     transcript = Transcript()
-    transcript.watch(page)
+    transcript.watch(as_cells(page))
     transcript.keep()
     transcript.keep()
     assert (transcript.take(), transcript.take()) == ("A plain hat.", "")

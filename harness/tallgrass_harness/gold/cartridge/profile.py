@@ -42,8 +42,8 @@ class Profile:
     name: str
     symbols: Mapping[str, Symbol]
     language: Language = ENGLISH
-    # Whether the symbols are the user's.
-    is_custom: bool = False
+    # The user's file, if the symbols are not the built-in ones.
+    source: str = ""
 
     def __getitem__(self, name: str) -> Symbol:
         return self.symbols[name]

@@ -62,6 +62,7 @@ class FlyPoint(NamedTuple):
 class Tables:
     def __init__(self, cartridge: Cartridge) -> None:
         self._cartridge, self.name = cartridge, cartridge.name
+        self.language = cartridge.profile.language
         self.moves = dict(enumerate(map(self._move, self._names("MoveNames", _MOVES), count(1)), 1))
         self.items = dict(enumerate(map(self._item, self._names("ItemNames", _ITEMS), count(1)), 1))
         self.machines = [self.moves[n] for n in cartridge.row("TMHMMoves", 0, MACHINES)]
@@ -74,6 +75,10 @@ class Tables:
 
     def species_of_sprite(self, index: int) -> str:
         return self.species(self._cartridge.row("SpriteMons", index, 1)[0])
+
+    def menu(self, name: str) -> list[str]:
+        """Its entries. They follow its flags and their count."""
+        return self._names(name, self._cartridge.row(name, 1, 1)[0], offset=2)
 
     def can_learn(self, species: int) -> frozenset[int]:
         """The machines, counted from 0."""
@@ -104,8 +109,10 @@ class Tables:
         name = self._cartridge.follow("TypeNames", self._cartridge.row("TypeNames", number, 2))
         return self.name(self._cartridge.read(name, _LONGEST_NAME))
 
-    def _names(self, table: str, number: int) -> list[str]:
-        data = self._cartridge.read(self._cartridge.profile[table], number * _LONGEST_NAME)
+    def _names(self, table: str, number: int, offset: int = 0) -> list[str]:
+        data = self._cartridge.read(
+            self._cartridge.profile[table].plus(offset), number * _LONGEST_NAME
+        )
         return [self.name(name) for name in data.split(bytes([END]))[:number]]
 
 

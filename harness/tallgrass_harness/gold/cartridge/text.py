@@ -12,6 +12,7 @@ from tallgrass_harness.gold.cartridge.profile import Language
 
 END = 0x50
 BLANK = "\x7f"
+FIRST_FONT_TILE = 0x80
 # Alone, each of these short forms' tiles is as often part of a picture.
 _POKE, _NARROW_POKE, _SHORT_POKE = "\x8f\x8e\x8a\xea", "\x70\x71", "\x54"
 _KOREAN_SHORT_FORMS = {"\x34": "", "\x47": "포켓몬", "\x4a": "기술머신"}
@@ -26,7 +27,7 @@ def _run(first: int, glyphs: str | list[str]) -> dict[int, str]:
 GLYPHS = {
     0x6E: " Lv",
     0x75: "…",
-    **_run(0x80, ascii_uppercase + "():;[]"),
+    **_run(FIRST_FONT_TILE, ascii_uppercase + "():;[]"),
     **_run(0xA0, ascii_lowercase),
     **_run(0xD0, [f"'{letter}" for letter in "dlmrstv"]),
     **_run(0xE0, ["'", "PK", "MN", "-"]),

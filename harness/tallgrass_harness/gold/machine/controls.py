@@ -2,9 +2,10 @@
 
 from tallgrass_harness.gold.cartridge.rom import Cartridge
 from tallgrass_harness.gold.machine.buttons import Button
+from tallgrass_harness.gold.machine.display import display_of
 from tallgrass_harness.gold.machine.emulator import Emulator
 from tallgrass_harness.gold.machine.topics import TopicHooks
-from tallgrass_harness.gold.machine.transcript import BOX_ROWS, BOX_TOP, WIDTH, Transcript
+from tallgrass_harness.gold.machine.transcript import Transcript
 from tallgrass_harness.gold.machine.waits import Wait, WaitHooks
 
 # Ten minutes of the game's time, far longer than any scene.
@@ -27,7 +28,7 @@ class Controls:
         self._symbols, self.language = cartridge.profile, cartridge.profile.language
         self._hooks = WaitHooks(emulator, cartridge)
         self.topics = TopicHooks(emulator, cartridge)
-        self._box_at = cartridge.profile["wTilemap"].plus(BOX_TOP * WIDTH)
+        self.display = display_of(emulator, cartridge)
         self.transcript = Transcript()
         # What the game waited for when it last settled.
         self.wait = Wait.OTHER
@@ -40,12 +41,12 @@ class Controls:
 
     def saved(self, name: str, length: int) -> bytes:
         """From the cartridge's own memory."""
-        return self.emulator.cartridge_ram(self._symbols[name], length)
+        return self.emulator.in_bank(self._symbols[name], length)
 
     def frame(self) -> Wait | None:
         """Run one frame, and say which input loop ran in it."""
         self.emulator.tick()
-        self.transcript.watch(self.emulator.read(self._box_at, BOX_ROWS * WIDTH))
+        self.transcript.watch(self.display.box())
         return self._hooks.take()
 
     def idle(self, frames: int) -> Wait:

@@ -77,7 +77,8 @@ class Emulator:
         value: int = self._pyboy.register_file.HL
         return value
 
-    def cartridge_ram(self, at: Symbol, length: int) -> bytes:
+    def in_bank(self, at: Symbol, length: int) -> bytes:
+        """From the cartridge's RAM or from video memory."""
         return bytes(self._memory[at.bank, at.address : at.address + length])
 
     def hook(self, at: Symbol, callback: Callable[[], None]) -> None:

@@ -2,29 +2,26 @@
 
 import re
 
-from tallgrass_harness.gold.cartridge.text import BLANK, as_cells, decode
+from tallgrass_harness.gold.cartridge.text import BLANK, decode
+from tallgrass_harness.gold.machine.display import WIDTH
 
-WIDTH = 20
-# The box fills the screen's last six rows; its lowest border holds only the blinking arrow.
-BOX_TOP, BOX_ROWS = 12, 5
-_TOP_BORDER = bytes([0x79, *[0x7A] * (WIDTH - 2), 0x7B])
-_BLANK = BLANK.encode()
+_TOP_BORDER = "\x79" + "\x7a" * (WIDTH - 2) + "\x7b"
 # Text that is put up at a stroke can still take two or three frames.
 _TYPED_GROWTH = 3
 _BROKEN_WORD = re.compile(r"(?<=[a-zé])-\n(?=[a-z])|(?<=[A-Zé])-\n(?=[A-Z])")
 
-_Page = tuple[bytes, ...]
+_Page = tuple[str, ...]
 
 
 class Transcript:
     def __init__(self) -> None:
-        self._box = b""
+        self._box = ""
         self._page: _Page = ()
         self._growth = 0
         self._kept = False
         self._lines: list[str] = []
 
-    def watch(self, box: bytes) -> None:
+    def watch(self, box: str) -> None:
         """Keep a page that was typed out. Menus also use the box, but fill it at a stroke."""
         if box == self._box:
             return
@@ -32,7 +29,7 @@ class Transcript:
         page = _page_of(box)
         if page == self._page:
             return
-        grew = bool(page) and any(self._page) and all(map(bytes.startswith, page, self._page))
+        grew = bool(page) and any(self._page) and all(map(str.startswith, page, self._page))
         if not grew:
             self.keep(only_typed=True)
         self._page, self._growth, self._kept = page, self._growth + 1 if grew else 0, False
@@ -42,7 +39,7 @@ class Transcript:
         if self._kept or (only_typed and self._growth < _TYPED_GROWTH):
             return
         self._kept = True
-        lines = [text for row in self._page if (text := decode(as_cells(row)))]
+        lines = [text for row in self._page if (text := decode(row))]
         # Scrolling shows a line twice: first as the lower line, then as the upper.
         scrolled = len(lines) == 2 and lines[:1] == self._lines[-1:]
         self._lines += lines[1:] if scrolled else lines
@@ -54,10 +51,10 @@ class Transcript:
         return _BROKEN_WORD.sub("", "\n".join(lines)).replace("\n", " ")
 
 
-def _page_of(box: bytes) -> _Page:
+def _page_of(box: str) -> _Page:
     """The box's two lines; nothing if it is closed, covered, or in the middle of scrolling."""
     rows = [box[start + 1 : start + WIDTH - 1] for start in range(WIDTH, len(box), WIDTH)]
-    above_first, first, above_second, second = (row.rstrip(_BLANK) for row in rows)
+    above_first, first, above_second, second = (row.rstrip(BLANK) for row in rows)
     if not box.startswith(_TOP_BORDER) or above_first or above_second:
         return ()
     return first, second

@@ -3,9 +3,9 @@
 import struct
 
 from tallgrass_harness.gold.cartridge.tables import MACHINES
-from tallgrass_harness.gold.cartridge.text import as_cells, decode
+from tallgrass_harness.gold.cartridge.text import decode
 from tallgrass_harness.gold.machine.controls import Controls
-from tallgrass_harness.gold.machine.transcript import WIDTH
+from tallgrass_harness.gold.machine.display import HEIGHT, WIDTH
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import (
     Cursor,
@@ -17,7 +17,6 @@ from tallgrass_harness.gold.observation import (
     Purpose,
 )
 
-_HEIGHT = 18
 # First row and column on the screen, rows, columns, flags, spacing, and the buttons that end it.
 _LAYOUT = struct.Struct("5BxBB")
 _SIDE_BORDER = "\x7c"
@@ -34,8 +33,8 @@ _POCKETS = (
 
 
 def _rows(memory: Controls) -> list[str]:
-    tiles = as_cells(memory.read("wTilemap", WIDTH * _HEIGHT))
-    return [tiles[start : start + WIDTH] for start in range(0, len(tiles), WIDTH)]
+    cells = memory.display.screen()
+    return [cells[start : start + WIDTH] for start in range(0, len(cells), WIDTH)]
 
 
 def read_screen(memory: Controls) -> tuple[str, ...]:
@@ -80,7 +79,7 @@ def read_menu(memory: Controls) -> Menu:
     screen = [*_rows(memory), ""]
 
     def text(y: int, x: int, width: int) -> str:
-        return decode(screen[min(y, _HEIGHT)][x + 1 : x + width].partition(_SIDE_BORDER)[0])
+        return decode(screen[min(y, HEIGHT)][x + 1 : x + width].partition(_SIDE_BORDER)[0])
 
     entries = []
     for row in range(rows):
