@@ -33,7 +33,15 @@ def check(walkthrough: Walkthrough, names: Names) -> None:
 
 def _step(step: Step, walkthrough: Walkthrough, names: Names) -> Iterator[str]:
     done = step.done
-    species = [*step.catch, *done.party_has, *done.party_lacks, *done.pupil, *done.owns, *step.keep]
+    species = [
+        *step.catch,
+        *done.party_has,
+        *done.party_lacks,
+        *done.pupil,
+        *done.owns,
+        *step.keep,
+        *step.trainee,
+    ]
     for what, words, known in (
         ("place", [step.place, *done.entered, *done.at], names.places),
         ("item", [name_and_count(item)[0] for item in (*done.item, *done.lacks)], names.items),

@@ -83,6 +83,8 @@ class Step:
     keep: Words = ()
     # What to say no to, beside the chapter's.
     refuse: Words = ()
+    # One of these is trained ahead of any that is stronger.
+    trainee: Words = ()
 
     @property
     def labels(self) -> list[str]:

@@ -18,6 +18,8 @@ class Page:
     reserves: tuple[int, int] = (0, 0)
     # From each of these lists, one belongs in the party.
     keep: tuple[Words, ...] = ()
+    # The name of the step's trainee, if the party has one.
+    trainee: str = ""
 
 
 def turn_page(
@@ -45,4 +47,5 @@ def turn_page(
     losses = [loss["levels"] for loss in history.losses_in(chapter.title)]
     level = wanted_level(step, losses[-1] if losses else ())
     keep = tuple(one.keep for each in walkthrough.chapters for one in each.steps if one.keep)
-    return Page(chapter, step, level, reserves(level, len(losses)), keep)
+    trainee = next((name for name, _ in party if name in step.trainee), "")
+    return Page(chapter, step, level, reserves(level, len(losses)), keep, trainee)

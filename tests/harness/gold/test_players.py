@@ -118,6 +118,13 @@ def test_after_repeated_losses_it_trains_more_of_the_team():
     assert choice(decision) == "Put REED first"
 
 
+def test_the_steps_trainee_is_trained_though_another_is_stronger():
+    party, page = [pokemon(level=40), pokemon("REED", level=9)], page_of(20, place="GOAL")
+    decision = crossroads(party, replace(page, trainee="REED"))
+    assert decision.facts["walkthrough"]["train"] == "your REED should be at level 20"
+    assert choice(decision) == "Put REED first"
+
+
 def test_it_fetches_who_belongs_in_the_party_and_leaves_a_stray_to_make_room():
     page = replace(page_of(place="GOAL"), keep=(("FERN",), ("REED", "RUSH")))
     carrier = pokemon("REED", level=4, moves=[replace(BUMP, number=FieldMove.CUT)])

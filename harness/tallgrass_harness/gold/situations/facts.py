@@ -64,6 +64,8 @@ def walkthrough(page: Page | None) -> dict[str, Any]:
 def _training(page: Page) -> str:
     team, (more, level) = page.step.team, page.reserves
     strongest = "strongest Pokémon" if team == 1 else f"{team} strongest Pokémon"
+    if page.trainee:
+        strongest = page.trainee if team == 1 else f"{page.trainee} and {team - 1} more"
     rest = f", and the next {more} at level {level}" if more else ""
     return f"your {strongest} should be at level {page.level}{rest}"
 
@@ -95,6 +97,7 @@ def team(seen: Observation, page: Page | None, history: History) -> dict[str, An
 
 def _behind(party: Sequence[Pokemon], page: Page) -> list[str]:
     strongest = sorted((p for p in party if not p.is_egg), key=lambda p: -p.level)
+    strongest.sort(key=lambda pokemon: pokemon.name != page.trainee)
     wanted = [page.level] * page.step.team + [page.reserves[1]] * page.reserves[0]
     return [
         f"{pokemon.name} is {levels(level - pokemon.level)} behind what this step calls for"
