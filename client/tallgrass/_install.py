@@ -19,6 +19,7 @@ _MODULES = {
     "cpu": f"{_SERVER} torch transformers",
     "gpu": f"{_SERVER} vllm",
     "gold": "pyboy filelock numpy orjson platformdirs",
+    "video": "av noto_cjk_sans_otc PIL",
     "showdown": "poke_env filelock orjson platformdirs websockets",
 }
 

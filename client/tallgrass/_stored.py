@@ -12,6 +12,8 @@ from tallgrass._errors import InputError
 
 FORMAT_VERSION = 1
 RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
+# Of Gold.
+BUTTONS = "buttons.jsonl"
 
 _READ_BYTES = 2**18
 

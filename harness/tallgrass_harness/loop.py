@@ -1,7 +1,7 @@
 """The play loop. It serves every game, and owns logging, limits and saving."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -43,6 +43,32 @@ class Settings:
     def check_priced(self, price: float | None) -> None:
         if self.budget_usd is not None and price is None:
             raise InputError(f"--budget needs a scorer that gives costs in dollars; {HOW_TO_PRICE}")
+
+
+def choose(
+    decision: Decision[Any], cast: Sequence[Mapping[str, float]], noise: Mapping[str, str]
+) -> tuple[str, str | None, dict[str, int]]:
+    """The option to take, the rule that had a say in it, and the votes."""
+    if not cast:
+        return decision.options[0].label, TIMER, {}
+    elected, votes = elect(cast)
+    rule = decision.set_aside.get(wanted := noise.get(ACTION, elected))
+    return decision.instead(cast) if rule else wanted, rule, votes
+
+
+def carry_out(
+    game: Game[Any],
+    decision: Decision[Any],
+    taken: str,
+    answers: Mapping[str, Any],
+    noise: Mapping[str, str],
+) -> Effect:
+    for name, aside in decision.asides.items():
+        if name in answers:
+            aside.keep(noise.get(name, answers[name]["choice"]))
+    option = decision.option(taken)
+    assert option
+    return game.act(option)
 
 
 class Run:
@@ -88,7 +114,9 @@ class Run:
         if self._is_local_player:
             # It may draw random numbers, and must go on from where it was.
             self._scorer.score(decision.request())
-        effect = self._carry_out(decision, line["taken"], line["answers"], line.get("noise", {}))
+        effect = carry_out(
+            self._game, decision, line["taken"], line["answers"], line.get("noise", {})
+        )
         for name, value in effect.checks.items():
             if line.get(name) != value:
                 raise InputError(f"its {name} comes out as {value}, not {line.get(name)}")
@@ -161,13 +189,10 @@ class Run:
         reply = self._ask(request, decision.overdue) or Reply("", {})
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
         cast = [ballot.probabilities for ballot in ballots(reply.choices)]
-        taken, votes = elect(cast) if cast else (decision.options[0].label, {})
         noise = slips(request, self._settings.noise, self._details["seed"], number)
-        taken = noise.get(ACTION, taken)
-        if rule := decision.set_aside.get(taken):
-            taken = decision.instead(cast)
+        taken, rule, votes = choose(decision, cast, noise)
         answers = answers_to_json(reply)
-        effect = self._carry_out(decision, taken, answers, noise)
+        effect = carry_out(self._game, decision, taken, answers, noise)
         line = {
             "n": number,
             "kind": decision.kind,
@@ -177,7 +202,7 @@ class Run:
             **({"votes": votes} if len(cast) > 1 else {}),
             **({"noise": noise} if noise else {}),
             "taken": taken,
-            "rule": rule if cast else TIMER,
+            "rule": rule,
             "usage": asdict(reply.usage),
             **({"cost": asdict(reply.cost)} if reply.cost else {}),
             "latency_ms": latency_ms,
@@ -210,16 +235,6 @@ class Run:
             if overdue():
                 return None
         return reply.result()
-
-    def _carry_out(
-        self, decision: Decision[Any], taken: str, answers: dict[str, Any], noise: dict[str, str]
-    ) -> Effect:
-        for name, aside in decision.asides.items():
-            if name in answers:
-                aside.keep(noise.get(name, answers[name]["choice"]))
-        option = decision.option(taken)
-        assert option
-        return self._game.act(option)
 
     def _finish(self, outcome: Outcome, seconds: float) -> dict[str, Any]:
         for name, content in self._game.files().items():

@@ -74,6 +74,7 @@ def test_the_wheel_holds_all_four_packages_and_their_data(wheel):
         "tallgrass_harness/showdown/simulator/bridge.js",
         "tallgrass_harness/showdown/simulator/package-lock.json",
         "tallgrass_harness/players/reference/gold/knowledge.toml",
+        "tallgrass_harness/viewer/page/index.html",
         "tallgrass_walkthrough/english/events.toml",
     } <= set(names)
 
@@ -103,6 +104,7 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
         (["play", "gold", "--rom", "any"], "gold"),
         (["play", "showdown"], "showdown"),
         (["ablate"], "showdown"),
+        (["video", "any"], "video"),
     ],
 )
 def test_a_missing_extra_prints_the_command_that_installs_it(base_install, wheel, arguments, extra):

@@ -81,3 +81,7 @@ def read_json(file):
 
 def read_lines(file):
     return [json.loads(line) for line in file.read_bytes().splitlines()]
+
+
+def write_lines(file, lines):
+    file.write_text("".join(f"{json.dumps(line)}\n" for line in lines), encoding="utf-8")

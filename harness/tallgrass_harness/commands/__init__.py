@@ -7,7 +7,9 @@ from tallgrass_harness.commands.gold import gold
 from tallgrass_harness.commands.report import report
 from tallgrass_harness.commands.resume import resume
 from tallgrass_harness.commands.showdown import ablate, showdown
+from tallgrass_harness.commands.video import video
 from tallgrass_harness.commands.walkthrough import walkthrough
+from tallgrass_harness.commands.watch import replay, watch
 
 play = typer.Typer(no_args_is_help=True, help="Play a game through a scorer.")
 play.command()(gold)
@@ -17,6 +19,9 @@ app = typer.Typer()
 app.add_typer(play, name="play")
 app.add_typer(walkthrough, name="walkthrough")
 app.command()(resume)
+app.command()(watch)
+app.command()(replay)
+app.command()(video)
 app.command()(report)
 app.command()(experiment)
 app.command()(ablate)

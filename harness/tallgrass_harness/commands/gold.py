@@ -12,6 +12,7 @@ from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._install import require_extra
 from tallgrass._open import EMBEDDED
 from tallgrass_harness.commands import options
+from tallgrass_harness.commands.watch import watching
 from tallgrass_harness.gold.settings import CHAMPION, STUCK_AFTER, GoldSettings
 
 
@@ -55,6 +56,7 @@ def gold(
         ),
     ] = 0.0,
     out: options.Out = None,
+    watch: options.Watch = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
     budget: options.Budget = None,
@@ -66,7 +68,7 @@ def gold(
     require_extra("gold", "tallgrass play gold")
     from tallgrass_harness.batch import Batch
     from tallgrass_harness.gold_maker import GoldMaker
-    from tallgrass_harness.jobs import new_jobs
+    from tallgrass_harness.jobs import new_batch_id, new_jobs
     from tallgrass_harness.loop import Settings
 
     folder = walkthrough and walkthrough.expanduser().absolute()
@@ -74,9 +76,12 @@ def gold(
     maker = GoldMaker(rom, sym)
     # A wrong cartridge or walkthrough shows before a model is loaded.
     maker.walkthrough(setup.walkthrough)
+    batch_id = batch_id or new_batch_id()
     settings = Settings(model, battle_model, max_decisions, budget, batch_id, noise)
     seeds, out = range(seed, seed + games), out or options.runs_away_from(rom)
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     new_game = partial(maker.new, setup)
-    batch.play(new_jobs("gold", [new_game], seeds, scorer, settings, out, apart=True))
-    batch.finish(as_json, out)
+    todo = new_jobs("gold", [new_game], seeds, scorer, settings, out, apart=True)
+    with watching(watch, out, batch_id, rom, scorer):
+        batch.play(todo)
+        batch.finish(as_json, out)

@@ -31,6 +31,11 @@ Rom = Annotated[
         help="Your Pokémon Gold cartridge, English or Korean: .gbc, .zip or .gz.",
     ),
 ]
+RomIfGold = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", envvar="TALLGRASS_ROM", help="The cartridge, for Gold."),
+]
+Watch = Annotated[bool, typer.Option("--watch", help="Serve a page that shows the games live.")]
 Sym = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The symbol file of any other build of the same engine."),

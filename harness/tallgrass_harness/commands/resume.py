@@ -1,10 +1,9 @@
 """`tallgrass resume`."""
 
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,14 +11,10 @@ from tallgrass import InputError
 from tallgrass._cli.console import progress
 from tallgrass._cli.options import AsJson, Timeout
 from tallgrass._client import DEFAULT_TIMEOUT
-from tallgrass._content import quote
 from tallgrass._install import require_extra
-from tallgrass._stored import StoredRun, find_runs
+from tallgrass._stored import find_runs
 from tallgrass_harness.commands import options
-from tallgrass_harness.game import Game
-
-# From a run.json to its game.
-Maker = Callable[[Mapping[str, Any]], Game[Any]]
+from tallgrass_harness.commands.makers import game_of, makers_of
 
 
 def resume(
@@ -31,10 +26,7 @@ def resume(
             "or a save in a run folder, to go on from in a new one.",
         ),
     ],
-    rom: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", envvar="TALLGRASS_ROM", help="The cartridge, for Gold."),
-    ] = None,
+    rom: options.RomIfGold = None,
     sym: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Its symbols. By default, the run's.")
     ] = None,
@@ -67,10 +59,10 @@ def resume(
         from tallgrass_harness.branch import branch, source_of
 
         # So that a wrong cartridge leaves no new folder behind.
-        _makers([source_of(save) for save in saves], rom, sym, login_server, Event(), ExitStack())
+        makers_of([source_of(save) for save in saves], rom, sym, login_server, Event(), ExitStack())
         folders = [branch(path, out) if path in saves else path for path in folders]
     runs = find_runs(folders)
-    games = {_game_of(run) for run in runs}
+    games = {game_of(run) for run in runs}
     for game in games:
         require_extra(game, "tallgrass resume")
     from tallgrass_harness.batch import Batch
@@ -100,39 +92,6 @@ def resume(
     resumed = {run.path for run in waiting}
     batch.runs += [run for run in runs if run.path not in resumed]
     with ExitStack() as stack:
-        makers = _makers(waiting, rom, sym, login_server, batch.stop, stack)
-        batch.play([resumed_job(run, makers[_game_of(run)], scorer, changes) for run in waiting])
+        makers = makers_of(waiting, rom, sym, login_server, batch.stop, stack)
+        batch.play([resumed_job(run, makers[game_of(run)], scorer, changes) for run in waiting])
     batch.finish(as_json, None)
-
-
-def _game_of(run: StoredRun) -> str:
-    if (game := run.details.get("game")) not in ("gold", "showdown"):
-        raise InputError(f"{run.path} is a run of {quote(game)}, which this release cannot play")
-    return str(game)
-
-
-def _makers(
-    runs: Sequence[StoredRun],
-    rom: Path | None,
-    sym: Path | None,
-    login_server: str,
-    stop: Event,
-    stack: ExitStack,
-) -> dict[str, Maker]:
-    makers: dict[str, Maker] = {}
-    if gold_runs := [run for run in runs if _game_of(run) == "gold"]:
-        from tallgrass_harness.gold_maker import GoldMaker
-
-        if rom is None:
-            raise InputError(
-                f"{gold_runs[0].path} is a game of Gold; name its cartridge with --rom"
-            )
-        maker = GoldMaker(rom, sym)
-        maker.check_played(gold_runs)
-        makers["gold"] = maker.again
-    if len(gold_runs) < len(runs):
-        from tallgrass_harness.showdown.arena import Arena
-
-        arena = stack.enter_context(Arena(stop))
-        makers["showdown"] = lambda details: arena.again(details, login_server)
-    return makers

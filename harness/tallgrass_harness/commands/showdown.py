@@ -12,6 +12,7 @@ from tallgrass._client import DEFAULT_TIMEOUT
 from tallgrass._install import require_extra
 from tallgrass._open import EMBEDDED
 from tallgrass_harness.commands import options
+from tallgrass_harness.commands.watch import watching
 from tallgrass_harness.showdown.switches import VOTES, Switches, ablation
 
 _BOT = "heuristic"
@@ -59,6 +60,7 @@ def showdown(
     jobs: options.Jobs = 1,
     max_decisions: options.MaxDecisions = None,
     out: options.Out = None,
+    watch: options.Watch = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     wait: options.Wait = None,
     budget: options.Budget = None,
@@ -69,7 +71,7 @@ def showdown(
     """Play Pokémon Showdown battles, against a bot or against people."""
     require_extra("showdown", "tallgrass play showdown")
     from tallgrass_harness.batch import Batch
-    from tallgrass_harness.jobs import new_jobs
+    from tallgrass_harness.jobs import new_batch_id, new_jobs
     from tallgrass_harness.loop import Settings
     from tallgrass_harness.showdown.arena import Arena, check_bot
     from tallgrass_harness.showdown.game import Showdown
@@ -83,7 +85,7 @@ def showdown(
         check_name(opponent, "--opponent")
     switches = Switches(feedback, knowledge, votes, facts)
     # Every decision is a battle turn.
-    model = battle_model or model
+    model, batch_id = battle_model or model, batch_id or new_batch_id()
     settings, out = Settings(model, "", max_decisions, budget, batch_id), out or options.RUNS
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     with Arena(batch.stop) as arena:
@@ -97,10 +99,10 @@ def showdown(
         if account:
             # A wrong password shows before a model is loaded.
             arena.lobby(account)
-        batch.play(
-            new_jobs("showdown", [new_game], range(seed, seed + games), scorer, settings, out)
-        )
-    batch.finish(as_json, out)
+        todo = new_jobs("showdown", [new_game], range(seed, seed + games), scorer, settings, out)
+        with watching(watch, out, batch_id, None, scorer):
+            batch.play(todo)
+            batch.finish(as_json, out)
 
 
 def _check_server_flags(

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from tallgrass._stored import StoredRun
+from tallgrass._stored import BUTTONS, StoredRun
 from tallgrass_harness.game import Decision, Effect, Option, Outcome
 from tallgrass_harness.gold import remember, rules, saves
 from tallgrass_harness.gold.actions.action import Action, Failed
@@ -86,7 +86,7 @@ class Gold:
         return Effect(
             result | {"rules": applied, "step": history.step} | ({"news": told} if told else {}),
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
-            logs={saves.BUTTONS: {"asked": frame, "changes": driver.emulator.take_changes()}},
+            logs={BUTTONS: {"asked": frame, "changes": driver.emulator.take_changes()}},
             files=self._save_if_due(after) | saves.keyframe(driver, history.decisions, frame),
         )
 

@@ -2,18 +2,18 @@
 
 import gzip
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tallgrass._cli.console import progress
-from tallgrass._stored import BadRun, Line, StoredRun, read_log
+from tallgrass._stored import BUTTONS, BadRun, Line, StoredRun, read_log
 from tallgrass_harness.gold.driver import Driver
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.waits import Wait
 
 FORMAT_VERSION = 1
-BUTTONS, FOLDER, LAST = "buttons.jsonl", "saves", "saves/last.state"
+FOLDER, LAST = "saves", "saves/last.state"
 # In decisions.
 EVERY = 500
 # Bare states, from which a viewer gets to any decision in a moment.
@@ -96,12 +96,7 @@ def _press_again(
         record for record, _ in read_log(stored.path / BUTTONS) if start < record["n"] <= end
     )
     for line in lines[start:end]:
-        for frame, button in [*next(records, {"changes": []})["changes"], (line["frame"], None)]:
-            while driver.emulator.frame < frame:
-                driver.wait = driver.frame() or driver.wait
-            driver.emulator.hold(Button[button] if button else None)
-            if button and driver.wait is not Wait.TEXT:
-                driver.topics.asked = None
+        press_record(driver, next(records, {"changes": []})["changes"], line["frame"])
         if driver.emulator.ram_hash() != line["ram_hash"]:
             raise BadRun(
                 f"{stored.path} does not replay: its buttons give another game at decision "
@@ -110,3 +105,13 @@ def _press_again(
     driver.emulator.take_changes()
     driver.transcript.take()
     driver.topics.take_news()
+
+
+def press_record(driver: Driver, changes: Sequence[tuple[int, str | None]], end: int) -> None:
+    """One decision's buttons."""
+    for frame, button in [*changes, (end, None)]:
+        while driver.emulator.frame < frame:
+            driver.wait = driver.frame() or driver.wait
+        driver.emulator.hold(Button[button] if button else None)
+        if button and driver.wait is not Wait.TEXT:
+            driver.topics.asked = None

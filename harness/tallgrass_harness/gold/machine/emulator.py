@@ -35,6 +35,18 @@ class Emulator:
         self._pyboy.tick(1, False, False)
         self.frame += 1
 
+    def run_to(self, frame: int, *, draws: bool = False) -> None:
+        """Only the last frame is drawn, if any."""
+        if frame > self.frame:
+            self._pyboy.tick(frame - self.frame, draws, False)
+            self.frame = frame
+
+    def screen(self) -> bytes:
+        """The last frame that was drawn, as rows of red, green, blue and alpha."""
+        pixels = bytearray(self._pyboy.screen.ndarray.tobytes())
+        pixels[3::4] = b"\xff" * (len(pixels) // 4)
+        return bytes(pixels)
+
     def hold(self, button: Button | None) -> None:
         """From the next frame on, hold this button and no other."""
         if button is self._held:

@@ -1,0 +1,1 @@
+"""A page on loopback that shows run folders. It only ever reads them."""

@@ -1,0 +1,77 @@
+// A folder's games, as a grid.
+
+import { get, pause, picture } from "./api.js";
+import { $, complain, count, fill, make, pill } from "./dom.js";
+import { badges, shortSide } from "./game.js";
+
+const PAGE = 48;
+
+export async function showBatch(signal) {
+  let most = PAGE;
+  const shown = new Map();
+  fill($("cards"));
+  $("more").addEventListener("click", () => refresh((most += PAGE)), { signal });
+
+  async function refresh() {
+    const { title, counts, cards } = await get("runs", { most });
+    if (signal.aborted) return;
+    const total = Object.values(counts).reduce((sum, number) => sum + number, 0);
+    const tally = Object.entries(counts).map(([status, number]) => `${count(number)} ${pill(status).textContent}`);
+    document.title = $("title").textContent = title;
+    $("player").textContent = tally.join(", ") || "No game has begun yet";
+    fill($("status"));
+    $("more").hidden = cards.length >= total;
+    // Cards stay where they are if they can, since moving one takes the keyboard's focus from it.
+    cards.forEach((card, index) => {
+      if (!shown.has(card.key)) shown.set(card.key, new Card(card.key));
+      const { element } = shown.get(card.key).show(card);
+      const there = $("cards").children[index];
+      if (there !== element) $("cards").insertBefore(element, there ?? null);
+    });
+    while ($("cards").children.length > cards.length) $("cards").lastChild.remove();
+    for (const card of cards) if (!signal.aborted) await shown.get(card.key).paint(card);
+  }
+
+  while (!signal.aborted) {
+    try {
+      await refresh();
+      complain("");
+    } catch (error) {
+      complain(error.message);
+    }
+    await pause(1000);
+  }
+}
+
+class Card {
+  constructor(key) {
+    this.key = key;
+    this.screen = Object.assign(make("canvas"), { width: 160, height: 144, hidden: true });
+    this.link = Object.assign(make("a.panel"), { href: `#${new URLSearchParams({ run: key })}`, title: key });
+    this.element = make("li", this.link);
+  }
+
+  show(card) {
+    const text = JSON.stringify(card);
+    if (text === this.shown) return this;
+    this.shown = text;
+    fill(
+      this.link,
+      make("h2", card.title, pill(card.status)),
+      card.game === "gold" && [this.screen, badges(card.badges ?? 0)],
+      (card.sides ?? []).map(shortSide),
+      make("p", card.doing),
+      card.player && make("p.soft", `${card.player} · ${count(card.decisions)} decisions`),
+    );
+    return this;
+  }
+
+  async paint(card) {
+    if (card.game !== "gold" || this.painted === this.shown) return;
+    this.painted = this.shown;
+    // Without a cartridge, or before the first save, the card has no picture.
+    const image = await picture("glimpse", { run: this.key }).catch(() => null);
+    if (image) this.screen.getContext("2d").putImageData(image, 0, 0);
+    this.screen.hidden &&= !image;
+  }
+}

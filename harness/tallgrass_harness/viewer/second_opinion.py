@@ -1,0 +1,54 @@
+"""Sends a logged request to another scorer."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from importlib.metadata import entry_points
+from threading import Lock
+from typing import Any
+
+from tallgrass import Client, Scorer
+from tallgrass._open import EMBEDDED, PLAYERS, served
+from tallgrass._stored import Line
+from tallgrass._system_one import answers_to_json, request_from_json
+from tallgrass_harness.viewer.answers import shares
+from tallgrass_harness.viewer.moment import milliseconds
+
+
+class SecondOpinions:
+    def __init__(self, trusted: Sequence[str]) -> None:
+        """The API key goes only to scorers that the command line has named, not to one typed in."""
+        self._trusted, self._players = trusted, entry_points(group=PLAYERS)
+        self._stack, self._lock = ExitStack(), Lock()
+        self._addresses: dict[str, str] = {}
+
+    @property
+    def suggestions(self) -> list[str]:
+        return list(dict.fromkeys([*self._trusted, *sorted(self._players.names), EMBEDDED]))
+
+    def ask(self, line: Line, seed: int, name: str, model: str) -> dict[str, Any]:
+        request = replace(request_from_json(line["request"], "ask-again"), model=model)
+        with closing(self._open(name, seed)) as scorer:
+            asked = time.perf_counter()
+            reply = scorer.score(request)
+            seconds = time.perf_counter() - asked
+        answers = answers_to_json(reply)
+        return {
+            "model": reply.model or name,
+            "shares": {question: shares(answers, question) for question in answers},
+            "billed_tokens": reply.usage.billed_tokens,
+            "latency": milliseconds(seconds * 1000),
+        }
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _open(self, name: str, seed: int) -> Scorer:
+        if name in self._players.names:
+            player: Scorer = self._players[name].load()(seed)
+            return player
+        with self._lock:
+            if name not in self._addresses:
+                self._addresses[name] = self._stack.enter_context(served(name, ()))
+        return Client(self._addresses[name], api_key=None if name in self._trusted else "")
