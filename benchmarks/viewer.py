@@ -95,9 +95,8 @@ def main() -> None:
     print(f"{f'{len(reel.rows):,} decisions':<32}{'median':>10}{'slowest':>10}{'ratio':>7}")
     for name, times in cases.items():
         median, slowest = statistics.median(times), max(times)
-        print(
-            f"{name:<32}{median * 1000:>7,.0f} ms{slowest * 1000:>7,.0f} ms{median / baseline:>7.2f}"
-        )
+        figures = f"{median * 1000:>7,.0f} ms{slowest * 1000:>7,.0f} ms{median / baseline:>7.2f}"
+        print(f"{name:<32}{figures}")
 
 
 if __name__ == "__main__":

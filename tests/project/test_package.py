@@ -115,6 +115,9 @@ def test_a_missing_extra_prints_the_command_that_installs_it(base_install, wheel
 def test_the_base_install_reports_on_runs(base_install, tmp_path):
     run(COMMAND, "play", "showdown", "--scorer=random", "--out", tmp_path, check=True)
     assert "95% interval" in run(base_install / "tallgrass", "report", tmp_path).stdout
+    assert (
+        run(base_install / "python", "-c", "import tallgrass_harness.viewer.server").returncode == 0
+    )
     assert_refused(run(base_install / "tallgrass", "resume", tmp_path), "[showdown]", status=1)
 
 

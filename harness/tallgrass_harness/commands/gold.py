@@ -82,6 +82,6 @@ def gold(
     batch = Batch(jobs, timeout, wait, send_progress=send_progress)
     new_game = partial(maker.new, setup)
     todo = new_jobs("gold", [new_game], seeds, scorer, settings, out, apart=True)
-    with watching(watch, out, batch_id, rom, scorer):
+    with watching(watch, out, batch_id, games, rom, scorer):
         batch.play(todo)
         batch.finish(as_json, out)

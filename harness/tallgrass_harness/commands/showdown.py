@@ -100,7 +100,7 @@ def showdown(
             # A wrong password shows before a model is loaded.
             arena.lobby(account)
         todo = new_jobs("showdown", [new_game], range(seed, seed + games), scorer, settings, out)
-        with watching(watch, out, batch_id, None, scorer):
+        with watching(watch, out, batch_id, games, None, scorer):
             batch.play(todo)
             batch.finish(as_json, out)
 

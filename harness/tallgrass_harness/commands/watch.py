@@ -100,7 +100,7 @@ def one_run(folder: Path) -> StoredRun:
 
 @contextmanager
 def watching(
-    is_wanted: bool, out: Path, batch_id: str, rom: Path | None, scorer: str
+    is_wanted: bool, out: Path, batch_id: str, games: int, rom: Path | None, scorer: str
 ) -> Iterator[None]:
     """Around a batch. In a terminal, the page outlasts the games."""
     if not is_wanted:
@@ -110,6 +110,7 @@ def watching(
     from tallgrass_harness.viewer.server import serving
 
     with serving(Api(out, rom, [scorer], batch_id)) as address:
+        address += "#all" if games > 1 else ""
         progress.print(f"Watch at {address}")
         try:
             yield

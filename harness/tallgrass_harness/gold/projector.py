@@ -37,13 +37,14 @@ class Projector:
 
     def screen(self, frame: int, decisions: Sequence[Logged]) -> bytes:
         """As rows of red, green, blue and alpha."""
-        self.go_to(min(frame, decisions[-1].end) + _FRAMES_TO_DRAW, decisions)
+        self.go_to(min(frame + _FRAMES_TO_DRAW, decisions[-1].end), decisions)
         return self._emulator.screen()
 
     def go_to(self, frame: int, decisions: Sequence[Logged]) -> Emulator:
+        """No further than the log's end, beyond which the buttons are not known yet."""
         emulator = self._emulator
         self._read_buttons()
-        if frame != emulator.frame:
+        if frame != emulator.frame or not self._is_in_step:
             self._start_before(frame, decisions)
         first = bisect_left(self._changes, emulator.frame, key=lambda change: change[0])
         for index in range(first, len(self._changes)):
@@ -54,8 +55,7 @@ class Projector:
             emulator.hold(button)
         emulator.run_to(frame, draws=True)
         emulator.take_changes()
-        # Past the log's end, it has missed whatever is pressed next.
-        self._is_in_step = frame <= decisions[-1].end
+        self._is_in_step = True
         return emulator
 
     def close(self) -> None:

@@ -49,6 +49,7 @@ class Api:
             (reel := self._shelf.reel(query["run"])).refresh()
             run, edition = reel.run, f"{reel.edition} {status(reel.run) == 'playing'}"
             known = _number(query, "known") if query.get("edition") == edition else 0
+            known = known if known <= len(reel.rows) else 0
             rows = [[r.place, r.taken, r.share, r.end, r.marks, r.news] for r in reel.rows[known:]]
         with run.checked():
             about: dict[str, Any] = heading(run)

@@ -1,7 +1,6 @@
 """An index of one run's decisions, which grows with its log."""
 
 import heapq
-import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,12 @@ from tallgrass_harness.gold.settings import CHAMPION, HO_OH, RED
 from tallgrass_harness.tail import Tail
 from tallgrass_harness.viewer import reading
 from tallgrass_harness.viewer.answers import shares
+
+try:
+    from orjson import loads
+except ImportError:
+    # Twice as slow, but the base install can then watch too.
+    from json import loads  # type: ignore[assignment]
 
 FRAMES_A_SECOND = 60
 # A game without frames gets this many for each decision, which is about how long a turn is shown.
@@ -79,7 +84,7 @@ class Reel:
         self.problem = ""
         try:
             for offset, raw in self._log.new_lines():
-                self._add(offset, json.loads(raw))
+                self._add(offset, loads(raw))
         except DAMAGE:
             self.problem = f"Line {len(self.rows) + 1:,} of {DECISIONS} is damaged; it ends there."
         with self.run.checked():
@@ -93,7 +98,7 @@ class Reel:
         return self.rows[n - 1]
 
     def line(self, n: int) -> Line:
-        line: Line = json.loads(self._log.at(self.row(n).offset))
+        line: Line = loads(self._log.at(self.row(n).offset))
         return line
 
     def start(self, n: int) -> int:
@@ -102,7 +107,7 @@ class Reel:
             return self.rows[n - 2].end if n > 1 else 0
         # An older log does not tell.
         with suppress(OSError, *DAMAGE):
-            return int(json.loads(Tail(self.path / BUTTONS).at(0))["asked"])
+            return int(loads(Tail(self.path / BUTTONS).at(0))["asked"])
         return self.rows[0].end
 
     def search(self, text: str) -> list[int]:

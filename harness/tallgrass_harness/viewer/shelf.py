@@ -100,6 +100,8 @@ def heading(run: StoredRun) -> dict[str, str]:
     player = next(filter(None, models), setup["scorer"])
     against = f" against {details['opponent']}" if details.get("opponent") else ""
     title = f"{str(details['game']).capitalize()}, seed {details['seed']}"
+    if part := details.get("experiment"):
+        title += f", {part['variant'].upper()}"
     return {"game": details["game"], "title": title, "player": f"{player}{against}"}
 
 

@@ -162,7 +162,7 @@ def test_play_serves_its_own_batch_as_a_grid_while_it_goes_on(page, battle):
     with subprocess.Popen(command, env=ENVIRONMENT, **pipes) as process:
         try:
             address = next(line for line in process.stderr if line.startswith("Watch at"))
-            page.goto(f"{address.split()[-1]}#all")
+            page.goto(address.split()[-1])
             page.locator("#cards li").nth(page.locator("#cards li").count() + 2).wait_for()
             expect(page.locator("#cards")).not_to_contain_text("seed 0")
             page.get_by_role("link", name=re.compile(r"seed 50\b")).press("Enter")
