@@ -26,6 +26,9 @@ def note_action(
         history.last_deed = "" if failure else option.label
         if not isinstance(failure, Interrupted):
             history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
+            if after.field is None:
+                # The same words have led to a question, which may be answered otherwise next time.
+                history.deed(before.place, option.label)["repeats"] = 0
         elif after.field and after.place == before.seen.place:
             history.add_scene(before.place, option.label, f"{after.field.tile} {text}")
     if after.bag.get(Pocket.KEY_ITEMS) != before.seen.bag.get(Pocket.KEY_ITEMS):

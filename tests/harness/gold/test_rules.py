@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tallgrass_harness.gold import rules
+from tallgrass_harness.gold import remember, rules
 from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.situations.overworld import site_options
@@ -45,6 +45,15 @@ def test_someone_with_new_words_and_a_deed_of_long_ago_are_no_loop():
     assert after(*[(TALK, None, words) for words in "aab"]) == {}
     others = [(TALK, None, str(number)) for number in range(47)]
     assert GO not in after(*[(GO, None, "")] * 4, *others)
+
+
+@pytest.mark.parametrize(("wait", "aside"), [(Wait.STEP, {TALK: "same-words"}), (Wait.YES_NO, {})])
+def test_someone_who_asks_a_question_can_be_asked_again(wait, aside):
+    scene, [talk] = scene_of(Wait.STEP), [option for option in OPTIONS if option.label == TALK]
+    then = scene_of(wait, field=FIELD if wait is Wait.STEP else None).seen
+    for _ in range(3):
+        remember.note_action(scene, "overworld", talk, None, "A quiz?", then)
+    assert after(history=scene.history) == aside
 
 
 @pytest.mark.parametrize("label", ["Walk in the tall grass", "Push the boulder at (1, 2) south"])
