@@ -136,8 +136,10 @@ def _serve(
     from tallgrass_harness.viewer.api import Api
     from tallgrass_harness.viewer.server import serving
 
-    with serving(Api(folder, rom, scorers), port) as address:
+    with serving(api := Api(folder, rom, scorers), port) as address:
         print(f"{address}{at}", flush=True)
+        if (folder / RUN).exists():
+            api.warm_up()
         progress.print("Open that address in a browser. Ctrl-C ends this")
         _wait()
 

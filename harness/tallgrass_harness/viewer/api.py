@@ -1,12 +1,13 @@
 """What the page can ask for. These routes are the page's own, and no part of the public API."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from tallgrass import InputError
+from tallgrass import InputError, TallgrassError
 from tallgrass_harness.viewer.moment import moment
 from tallgrass_harness.viewer.screens import Screens
 from tallgrass_harness.viewer.second_opinion import SecondOpinions
@@ -34,6 +35,15 @@ class Api:
             "glimpse": self._glimpse,
         }
         self.writes: dict[str, Route] = {"ask": self._ask}
+
+    def warm_up(self) -> None:
+        """Make a lone run's first picture while the page loads. The page tells of any fault."""
+        with suppress(TallgrassError, OSError):
+            with self._lock:
+                [card] = self._shelf.overview(1)["cards"]
+                reel = self._shelf.reel(card["key"])
+            if reel.is_gold and reel.rows:
+                self._screens.at(reel, reel.start(1))
 
     def close(self) -> None:
         self._opinions.close()
