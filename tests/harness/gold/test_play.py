@@ -83,9 +83,9 @@ def test_the_seed_sets_the_clock_and_the_references_starter():
                 game.act(decision.option(choice))
             found.add((decision.facts["time"], Player(game).party[0]))
     assert found == {
-        ("Sunday 10:00", "CYNDAQUIL"),
-        ("Sunday 17:00", "TOTODILE"),
-        ("Sunday 0:00", "CHIKORITA"),
+        ("Monday 10:00", "CYNDAQUIL"),
+        ("Monday 17:00", "TOTODILE"),
+        ("Monday 0:00", "CHIKORITA"),
     }
 
 
