@@ -47,6 +47,10 @@ class StoredRun:
         """The scorer, settings and versions with which it began, and then was resumed."""
         return [self.details, *self.details.get("resumes", [])]
 
+    def setup_at(self, decision: int) -> dict[str, Any]:
+        """The one under which this decision was made."""
+        return [setup for setup in self.setups if setup.get("after", 0) < decision][-1]
+
     def decisions(self) -> Iterator[Line]:
         return (line for line, _ in read_log(self.path / DECISIONS))
 

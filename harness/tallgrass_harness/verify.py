@@ -103,7 +103,7 @@ def _as_asked(run: StoredRun, decision: Decision[Any], line: Line) -> dict[str, 
     # What a branch has taken over from another run may have been played under other settings.
     if number <= run.details.get("branched_from", {}).get("after", 0):
         return found
-    settings = [setup for setup in run.setups if setup.get("after", 0) < number][-1]["settings"]
+    settings = run.setup_at(number)["settings"]
     noise = slips(request, settings.get("noise", 0), run.details["seed"], number)
     cast = [ballot["probabilities"] for ballot in ballots(line["answers"])]
     taken, rule, _ = choose(decision, cast, noise)

@@ -21,8 +21,7 @@ def history_for(
 ) -> dict[str, Any]:
     """The history in one of the run's saves, which another walkthrough may have made."""
     saved = history["decisions"]
-    setup = [s for s in stored.setups if s.get("after", 0) < saved][-1]
-    if setup["versions"].get("walkthrough") == walkthrough.digest:
+    if stored.setup_at(saved)["versions"].get("walkthrough") == walkthrough.digest:
         return history
     goals: dict[str, Goal] = {}
     # The step after a decision is the one that the next is asked about.

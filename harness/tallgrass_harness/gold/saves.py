@@ -58,7 +58,7 @@ def restore(
         progress.print(f"The save after decision {at:,} does not load; pressing the buttons again")
         driver.restart()
         _press_again(driver, stored, lines, 0, at)
-    setups = [stored.details, *stored.details.get("resumes", [])]
+    setups = stored.setups
     since = [
         s
         for s, later in zip(setups, [*setups[1:], {}], strict=True)

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -116,5 +117,5 @@ def _latest(run: StoredRun) -> dict[str, Any]:
     if run.details["game"] != "gold":
         return latest | {"sides": reading.sides(state)}
     # A battle's state does not count the badges.
-    states = (run.summary or {}, state, *(line["request"]["state"] for line in lines))
+    states = chain([run.summary or {}, state], (line["request"]["state"] for line in lines))
     return latest | {"badges": next((one["badges"] for one in states if "badges" in one), 0)}
