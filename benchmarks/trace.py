@@ -1,0 +1,45 @@
+"""The requests of recorded games. Their text is the game's, so no trace is in this repository.
+
+`tallgrass play gold --rom FILE --scorer reference --out DIR` records one.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from tallgrass import InputError, Request
+from tallgrass._stored import StoredRun, find_runs
+from tallgrass._system_one import request_from_json
+
+_Item = TypeVar("_Item")
+
+
+def games(folder: Path) -> list[list[Request]]:
+    """For each run in or below the folder, its requests in order. They name no model."""
+    found = [requests for run in find_runs([folder]) if (requests := _requests(run))]
+    if not found:
+        raise InputError(f"the runs in {folder} hold no decision")
+    return found
+
+
+def stretches(game: Sequence[_Item], count: int, length: int) -> list[Sequence[_Item]]:
+    """Runs of consecutive decisions, from the middles of `count` equal parts of a game.
+
+    Within one, a prefix cache meets what it met in the game. No two overlap.
+
+    >>> stretches(range(100), count=2, length=4)
+    [range(23, 27), range(73, 77)]
+    """
+    part = len(game) // count
+    if part < length:
+        raise InputError(
+            f"{count} stretches of {length} decisions need a longer game than this one of "
+            f"{len(game):,}"
+        )
+    starts = (number * part + (part - length) // 2 for number in range(count))
+    return [game[start : start + length] for start in starts]
+
+
+def _requests(run: StoredRun) -> list[Request]:
+    with run.checked():
+        return [request_from_json(line["request"] | {"model": None}) for line in run.decisions()]
