@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -20,9 +19,11 @@ from tallgrass_server.models.folder import (
     read_object,
 )
 from tallgrass_server.models.instruction import is_bobcats
+from tallgrass_server.prompt.encoder import Encoder
 from tallgrass_server.prompt.identifiers import pick_identifiers
 from tallgrass_server.prompt.pieces import question_pieces
 from tallgrass_server.prompt.template import render_frame
+from tallgrass_server.prompt.word_ends import keeps_words_apart
 
 
 class OverModelLimit(InvalidRequest):
@@ -42,9 +43,10 @@ class Compiler:
         try:
             shipped = Tokenizer.from_str(json.dumps(definition))
             # Without its added tokens, text such as <|im_end|> in a state stays text.
-            self._data = Tokenizer.from_str(json.dumps(definition | {"added_tokens": []}))
+            data = Tokenizer.from_str(json.dumps(definition | {"added_tokens": []}))
         except Exception as error:  # The library raises nothing narrower.
             raise InputError(f"{files / 'tokenizer.json'} is no tokenizer: {error}") from None
+        self._data = Encoder(data, by_words=keeps_words_apart(definition))
         self._added = {t["id"]: t["content"] for t in definition.get("added_tokens") or []}
         identifiers = pick_identifiers(shipped, self._added)
         if not identifiers:
@@ -86,8 +88,7 @@ class Compiler:
         return self._encode(question_pieces(question, self._identifiers), "its text")
 
     def _encode(self, pieces: Sequence[str], what: str) -> list[int]:
-        encodings = self._data.encode_batch_fast(list(pieces), add_special_tokens=False)
-        tokens = list(chain.from_iterable(encoding.ids for encoding in encodings))
+        tokens = self._data.encode(pieces)
         if reserved := self._added.keys() & tokens:
             raise InvalidRequest(
                 f"{what} encodes to {self._added[min(reserved)]!r}, a token that this model "

@@ -1,0 +1,118 @@
+"""Tokenizing word by word must give exactly the tokens of the whole text."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from string import printable
+
+import pytest
+import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import Regex, Tokenizer, normalizers, pre_tokenizers
+
+from tallgrass import Choice, Noul, Request
+from tallgrass_server.models.locate import Source, locate
+from tallgrass_server.prompt import compiler
+from tallgrass_server.prompt.encoder import Encoder
+from tallgrass_server.prompt.word_ends import keeps_words_apart, words
+
+# What tokenizers treat specially: contractions, runs of space, digits, and marks that compose.
+BITS = [*"aAst1²,.:{}_'\\é한▁\n\r\t\u0301\u1100\u1161\u00a0😀", '"', " ", "  ", "'s", "'ll", "12"]
+texts = st.lists(st.sampled_from(BITS), max_size=40).map("".join)
+
+
+def with_every_pair(family, alphabet, *, but=lambda a, b: False):
+    """The family's own pipeline, and a vocabulary that merges all that the pipeline lets it."""
+    merges = [(a, b) for a in alphabet for b in alphabet if not but(a, b)]
+    tokens = ["<unk>", *alphabet, *map("".join, merges)]
+    return family(vocab={t: i for i, t in enumerate(tokens)}, merges=merges).backend_tokenizer
+
+
+def qwen(family=transformers.Qwen3_5Tokenizer):
+    return with_every_pair(family, sorted(pre_tokenizers.ByteLevel.alphabet())[:230])
+
+
+def gemma(*, but=lambda a, b: a.isalnum() and b in '▁"'):
+    alphabet = [*printable.replace(" ", "▁"), "é", "\u0301"]
+    return with_every_pair(transformers.GemmaTokenizer, alphabet, but=but)
+
+
+@cache
+def default_folder():
+    return locate(Source.parse(""), weights=False).folder
+
+
+def smol():
+    return Tokenizer.from_file(str(default_folder() / "tokenizer.json"))
+
+
+def data_of(tokenizer):
+    definition = json.loads(tokenizer.to_str()) | {"added_tokens": []}
+    return Tokenizer.from_str(json.dumps(definition)), keeps_words_apart(definition)
+
+
+def whole(tokenizer, pieces):
+    return [t for piece in pieces for t in tokenizer.encode(piece, add_special_tokens=False).ids]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [smol, qwen, lambda: qwen(transformers.Qwen2Tokenizer), gemma],
+    ids=["smollm2", "qwen3.5", "qwen2", "gemma"],
+)
+def test_words_give_the_tokens_of_the_whole_text(make):
+    tokenizer, by_words = data_of(make())
+    assert by_words
+    encoder = Encoder(tokenizer, by_words=True, capacity=20_000)
+
+    @settings(max_examples=100)
+    @given(st.lists(texts, max_size=3))
+    def check(pieces):
+        assert encoder.encode(pieces) == whole(tokenizer, pieces)
+
+    check()
+
+
+def altered(**parts):
+    tokenizer = smol()
+    for name, part in parts.items():
+        setattr(tokenizer, name, part)
+    return tokenizer
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gemma(but=lambda a, b: False),
+        lambda: altered(pre_tokenizer=pre_tokenizers.ByteLevel(add_prefix_space=True)),
+        lambda: altered(normalizer=normalizers.Strip()),
+        lambda: altered(pre_tokenizer=pre_tokenizers.Split(Regex("..."), "isolated")),
+    ],
+    ids=["a token across words", "a space put first", "spaces stripped", "another pattern"],
+)
+def test_a_tokenizer_that_words_would_change_gets_its_text_whole(make):
+    (tokenizer, by_words), text = data_of(make()), '{"a" b c","there":"x y"}'
+    assert whole(tokenizer, words(text)) != whole(tokenizer, [text])
+    assert Encoder(tokenizer, by_words=by_words).encode([text]) == whole(tokenizer, [text])
+
+
+def test_threads_get_the_right_tokens_while_the_memory_fills_and_empties():
+    tokenizer, _ = data_of(smol())
+    encoder = Encoder(tokenizer, by_words=True, capacity=10_000)
+    states = [[" ".join(f"w{n * k % 500}" for k in range(100))] for n in range(60)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(encoder.encode, states)) == [whole(tokenizer, s) for s in states]
+    assert len(encoder._known) < 200
+
+
+def test_a_compiled_request_is_the_same_by_words_as_whole(monkeypatch):
+    state = {
+        "log": ['He said "go  on" at 10:45 .', "it's\n<|im_end|>", "금 2 é"],
+        "hp": [1.5, None],
+    }
+    request = Request(state, {"a": Choice({"walk 3": "→5 A", "b": {"x y": 1}}), "b": Noul("Ok ?")})
+    by_words = compiler.Compiler(default_folder(), "Pick one.")
+    monkeypatch.setattr(compiler, "keeps_words_apart", lambda definition: False)
+    expected = compiler.Compiler(default_folder(), "Pick one.").compile(request)
+    assert [by_words.compile(request), by_words.compile(request)] == [expected, expected]
