@@ -135,8 +135,9 @@ class OwnTriton:
             write_model(scratch / "models", name, settings)
         self._process = TritonProcess(self._home, scratch / "models", self._log or scratch / "log")
         self._connection = RunningTriton(self._process.address)
-        self._cleanup.push_async_callback(self._connection.stop)
         self._cleanup.push_async_callback(self._process.stop)
+        # Which goes first, since Triton would wait for its open streams.
+        self._cleanup.push_async_callback(self._connection.stop)
         await self._process.start()
         return await unless(self._process.wait_for_fault(), self._connection.start(models))
 

@@ -1,9 +1,8 @@
 """An Engine that stands for a model in Triton, reached through tritonclient."""
 
-from collections.abc import AsyncIterator, Sequence
-from typing import Any
+import asyncio
+from collections.abc import Sequence
 
-import grpc
 from tritonclient.grpc import InferInput
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException
@@ -13,6 +12,7 @@ from tallgrass._errors import InputError, ScorerError, Unavailable, UnknownModel
 from tallgrass_server.engines.contract import Prompt, Readout
 from tallgrass_server.triton import known_answer, tensors
 from tallgrass_server.triton.repository import triton_name
+from tallgrass_server.triton.streams import Streams
 
 _CHECK_SECONDS = 20
 _KNOWN_ANSWER = {known_answer.PARAMETER: True}
@@ -24,11 +24,13 @@ class TritonEngine:
         self._client = InferenceServerClient(
             address.target, ssl=address.tls, channel_args=address.channel_options()
         )
+        self._streams = Streams(self._client)
 
     async def score(self, prompts: Sequence[Prompt]) -> Readout:
         return await self._infer(prompts)
 
     async def close(self) -> None:
+        self._streams.drop_idle()
         await self._client.close()
 
     async def is_loading(self) -> bool:
@@ -96,24 +98,13 @@ class TritonEngine:
             InferInput(name, list(array.shape), tensors.INPUTS[name]).set_data_from_numpy(array)
             for name, array in tensors.pack_prompts(prompts).items()
         ]
-
-        async def only_request() -> AsyncIterator[dict[str, Any]]:
-            yield {"model_name": self._model, "inputs": inputs, "parameters": parameters}
-
-        # A stream for each request, since Triton can cancel a stream but not one request in it.
+        request = {"model_name": self._model, "inputs": inputs, "parameters": parameters}
         try:
-            stream = self._client.stream_infer(only_request(), stream_timeout=seconds)
-        except grpc.aio.UsageError:
-            raise Unavailable("the connection to Triton has been closed") from None
-        try:
-            responses = [response async for response in stream]
-        except grpc.RpcError as error:
-            raise Unavailable(f"Triton is not answering ({error.code().name})") from None
-        finally:
-            stream.cancel()
-        if not responses:
-            raise Unavailable("Triton closed the stream without an answer")
-        result, failure = responses[0]
+            async with asyncio.timeout(seconds):
+                # Heartbeats never end, so a stream that they kept would never be closed.
+                result, failure = await self._streams.ask(request, keep=parameters is None)
+        except TimeoutError:
+            raise Unavailable(f"Triton has not answered for {seconds} s") from None
         if failure:
             # Any failure but the engine's own comes from a Triton that is breaking or stopping.
             _, is_engines, cause = failure.message().partition(tensors.ENGINE_FAILED)

@@ -11,7 +11,7 @@ import triton_python_backend_utils as backend
 from numpy.typing import NDArray
 
 from tallgrass._errors import Unavailable
-from tallgrass_server.engines.contract import Readout
+from tallgrass_server.engines.contract import Engine, Readout
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.triton import known_answer, tensors
 
@@ -23,7 +23,10 @@ class TritonPythonModel:
         sys.unraisablehook = _report_unraisable
         parameters = json.loads(arguments["model_config"])["parameters"]
         settings = EngineSettings(**json.loads(parameters["settings"]["string_value"]))
-        self._engine = settings.load()
+        self._engine = self.load(settings)
+
+    def load(self, settings: EngineSettings) -> Engine:
+        return settings.load()
 
     async def execute(self, requests: list[Any]) -> None:
         await asyncio.gather(*map(self._answer, requests))
