@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import ne
 from typing import Protocol
 
 Tokens = tuple[int, ...]
@@ -22,6 +24,8 @@ class Readout:
     cached_tokens: int
     queue_ms: float
     compute_ms: float
+    # Of `compute_ms`, by computed tokens, where one pass computed other calls too.
+    share: float = 1.0
 
 
 class Engine(Protocol):
@@ -36,7 +40,7 @@ class Engine(Protocol):
 
 def matching_length(first: Tokens, second: Tokens) -> int:
     """How many tokens the two have in common at their start."""
-    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    differences = compress(count(), map(ne, first, second))
     return next(differences, min(len(first), len(second)))
 
 

@@ -35,9 +35,11 @@ class Books:
         with self._lock:
             return self._meter.send(account, lane, expected_tokens, self.clock())
 
-    def finish(self, call: Call, tokens: int, queued: float, computed: float) -> float:
+    def finish(
+        self, call: Call, tokens: int, queued: float, computed: float, share: float = 1
+    ) -> float:
         with self._lock:
-            return self._meter.finish(call, self.clock(), tokens, queued, computed)
+            return self._meter.finish(call, self.clock(), tokens, queued, computed, share)
 
     def abandon(self, call: Call) -> None:
         with self._lock:

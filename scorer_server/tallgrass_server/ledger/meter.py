@@ -31,7 +31,7 @@ class Charge(NamedTuple):
 @dataclass(eq=False)
 class Call:
     account: Account
-    # The name of its engine, if that runs one call at a time.
+    # The name of its engine, if that runs one batch of calls at a time, in their order.
     lane: str | None
     sent: float
     tokens: int
@@ -52,15 +52,23 @@ class Meter:
         self._out.append(call := Call(account, lane, now, expected_tokens, None if waits else now))
         return call
 
-    def finish(self, call: Call, now: float, tokens: int, queued: float, computed: float) -> float:
-        """Gives its seconds. The time that the engine does not account for was spent in transit."""
+    def finish(
+        self, call: Call, now: float, tokens: int, queued: float, computed: float, share: float = 1
+    ) -> float:
+        """Gives its seconds. The time that the engine does not account for was spent in transit.
+
+        `share` is its part of its batch, whose other calls may not have come back yet.
+        """
         transit = max(0, now - call.sent - queued - computed) / 2
         call.tokens, call.end = tokens, now - transit
         call.start = max(call.sent, call.end - computed)
         self._end(call, now)
         others = [c for c in self._out + self._ended if c is not call]
-        spans = [span for other in [call, *others] if (span := _span(other, now))]
-        return shares(spans, call.start, call.end)[0]
+        if share < 1:
+            others = [other for other in others if other.lane != call.lane]
+        batch = Span(call.start, call.end, round(tokens / share))
+        spans = [batch, *(span for other in others if (span := _span(other, now)))]
+        return shares(spans, call.start, call.end)[0] * share
 
     def abandon(self, call: Call, now: float) -> None:
         """It failed or was cancelled, so the estimate stands."""

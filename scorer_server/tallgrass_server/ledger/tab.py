@@ -24,7 +24,7 @@ class Tab:
 
 class MeteredEngine:
     def __init__(self, engine: Engine, lane: str | None) -> None:
-        """`lane` is a name for an engine that runs one call at a time."""
+        """`lane` is a name for an engine that runs one batch of calls at a time."""
         self._engine, self._lane = engine, lane
         self._computed_share = 1.0
 
@@ -43,6 +43,6 @@ class MeteredEngine:
             raise
         computed = total - readout.cached_tokens
         times = readout.queue_ms / 1000, readout.compute_ms / 1000
-        tab.seconds += tab.books.finish(call, computed, *times)
+        tab.seconds += tab.books.finish(call, computed, *times, readout.share)
         self._computed_share += (computed / distinct - self._computed_share) * _NEWEST
         return readout

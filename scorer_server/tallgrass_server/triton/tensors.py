@@ -14,7 +14,11 @@ _Item = TypeVar("_Item")
 
 # Names and Triton's types. None is BYTES, which breaks under numpy 2.
 INPUTS = dict.fromkeys(("token_ids", "token_counts", "candidate_ids", "candidate_counts"), "INT32")
-OUTPUTS = {"logits": "FP32", "cached_tokens": "INT32", "queue_ms": "FP64", "compute_ms": "FP64"}
+OUTPUTS = {
+    "logits": "FP32",
+    "cached_tokens": "INT32",
+    **dict.fromkeys(("queue_ms", "compute_ms", "share"), "FP64"),
+}
 # Marks the errors that another try would meet again, since a stream's errors carry no status.
 ENGINE_FAILED = "[engine] "
 
@@ -41,6 +45,7 @@ def pack_readout(readout: Readout) -> Arrays:
         "cached_tokens": np.array([readout.cached_tokens], np.int32),
         "queue_ms": np.array([readout.queue_ms], np.float64),
         "compute_ms": np.array([readout.compute_ms], np.float64),
+        "share": np.array([readout.share], np.float64),
     }
 
 
@@ -50,6 +55,8 @@ def unpack_readout(arrays: Arrays, prompts: Sequence[Prompt]) -> Readout:
         arrays["cached_tokens"].item(),
         arrays["queue_ms"].item(),
         arrays["compute_ms"].item(),
+        # A model repository that an earlier release wrote does not list it.
+        arrays["share"].item() if "share" in arrays else 1.0,
     )
 
 

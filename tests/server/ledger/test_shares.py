@@ -123,6 +123,16 @@ def test_waiting_behind_another_in_an_engine_that_does_not_batch_is_free():
     assert {who.run: entry.busy_us for (_, who), entry in entries.items()} == {"a": 4e6, "c": 2e6}
 
 
+def test_replies_from_one_batch_cost_what_the_ledger_charges():
+    books = Books(clock := Clock(), START, None)
+    tokens = {"a": 100, "b": 300, "c": 400}
+    calls = {run: books.send(account(run), "torch", 1) for run in tokens}
+    clock.set(8)
+    replies = {run: books.finish(calls[run], n, 0, 8, share=n / 800) for run, n in tokens.items()}
+    charged = {who.run: entry.busy_us / 1e6 for (_, who), entry in books.take()[0].entries.items()}
+    assert replies == charged == {"a": 1, "b": 3, "c": 4}
+
+
 def test_a_reply_shares_its_time_with_what_another_model_is_still_working_on():
     books = Books(clock := Clock(), START, None)
     mine = books.send(account("a"), "fast", 1)
