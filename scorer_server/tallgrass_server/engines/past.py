@@ -22,12 +22,33 @@ class Span:
     def nbytes(self) -> int:
         return sum(tensor.nbytes for tensor in self.tensors)
 
+    @property
+    def length(self) -> int:
+        return self.tensors[0].shape[_TOKEN_AXIS] if self.tensors else 0
+
     def view(self, start: int, stop: int) -> "Span":
         return Span([tensor.narrow(_TOKEN_AXIS, start, stop - start) for tensor in self.tensors])
 
-    def copy(self, start: int, stop: int) -> "Span":
-        """Unlike a view, this does not keep the other tokens' memory alive."""
-        return Span([tensor.clone() for tensor in self.view(start, stop).tensors])
+    def compact(self) -> "Span":
+        """A view keeps other tokens' memory alive, and so is copied."""
+        return Span([x.clone() if _tensor_bytes(x) > x.nbytes else x for x in self.tensors])
+
+
+def cut(spans: Sequence[Span], start: int, stop: int) -> list[Span]:
+    """Views of these tokens, of spans that follow one another."""
+    views = []
+    for span in spans:
+        if start < span.length and stop > 0:
+            views.append(span.view(max(start, 0), min(stop, span.length)))
+        start, stop = start - span.length, stop - span.length
+    return views
+
+
+def join(spans: Sequence[Span]) -> Span:
+    if len(spans) == 1:
+        return spans[0]
+    parts = zip(*(span.tensors for span in spans), strict=True)
+    return Span([torch.cat(part, _TOKEN_AXIS) for part in parts])
 
 
 @dataclass(frozen=True)
@@ -61,8 +82,7 @@ class Past:
         self._attention = [layer for layer in layers if type(layer) is DynamicLayer]
         self.recurrent = len(self._attention) < len(layers)
         if spans:
-            parts = zip(*(span.tensors for span in spans), strict=True)
-            tensors = [torch.cat(part, _TOKEN_AXIS) for part in parts]
+            tensors = join(spans).tensors
             for layer, keys, values in zip(
                 self._attention, tensors[::2], tensors[1::2], strict=True
             ):

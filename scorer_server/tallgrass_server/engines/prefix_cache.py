@@ -6,11 +6,11 @@ whole, as a checkpoint at a node's end, and a model that has one resumes only th
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tallgrass_server.engines.contract import Tokens, matching_length
-from tallgrass_server.engines.past import Checkpoint, Past, Span
+from tallgrass_server.engines.past import Checkpoint, Span, cut, join
 
 
 @dataclass(eq=False)
@@ -18,6 +18,8 @@ class _Node:
     tokens: Tokens
     span: Span
     parent: "_Node | None" = None
+    # The same for the nodes that one was split into. Their spans are views of its memory.
+    origin: object = field(default_factory=object)
     checkpoint: Checkpoint | None = None
     children: dict[int, "_Node"] = field(default_factory=dict)
 
@@ -55,27 +57,43 @@ class PrefixCache:
         checkpoint = path[-1][0].checkpoint if path else None
         return Hit(seen, sum(matched for _, matched in path), spans, checkpoint)
 
-    def add(self, tokens: Tokens, past: Past) -> None:
-        """Keep what is new in `past`, which has just run these tokens."""
+    def add(
+        self,
+        tokens: Tokens,
+        spans: Sequence[Span],
+        checkpoint: Callable[[], Checkpoint] | None = None,
+    ) -> None:
+        """Keep what is new in the spans of these tokens, which must never be written to again."""
         if not self._max_bytes:
             return
         path = [self._split(node, matched) for node, matched in list(self._walk(tokens))]
         known = sum(len(node.tokens) for node in path)
         if known < len(tokens):
             parent = path[-1] if path else self._root
-            leaf = _Node(tokens[known:], past.span().copy(known, len(tokens)), parent)
+            leaf = _Node(tokens[known:], join(cut(spans, known, len(tokens))).compact(), parent)
             parent.children[leaf.tokens[0]] = leaf
             self.nbytes += leaf.nbytes
             path.append(leaf)
-        if past.recurrent and path[-1].checkpoint is None:
-            path[-1].checkpoint = past.checkpoint()
+        if checkpoint and path[-1].checkpoint is None:
+            path[-1].checkpoint = checkpoint()
             self.nbytes += path[-1].checkpoint.nbytes
         self._touch(path)
+        self._evict()
+
+    def _evict(self) -> None:
+        bereft: list[_Node] = []
         while self.nbytes > self._max_bytes:
             oldest, _ = self._nodes.popitem(last=False)
             assert oldest.parent
             del oldest.parent.children[oldest.tokens[0]]
             self.nbytes -= oldest.nbytes
+            node = oldest
+            while node.parent and node.parent.origin is oldest.origin:
+                bereft.append(node := node.parent)
+        # Only now is a copy needed, to free the memory that these shared with the evicted.
+        for node in bereft:
+            if node in self._nodes:
+                node.span = node.span.compact()
 
     def _walk(self, tokens: Tokens) -> Iterator[tuple[_Node, int]]:
         """The nodes along these tokens, each with how many of its own tokens match."""
@@ -92,9 +110,9 @@ class PrefixCache:
         if length == len(node.tokens):
             return node
         assert node.parent
-        head = _Node(node.tokens[:length], node.span.copy(0, length), node.parent)
+        head = _Node(node.tokens[:length], node.span.view(0, length), node.parent, node.origin)
         node.parent.children[head.tokens[0]] = head
-        node.span = node.span.copy(length, len(node.tokens))
+        node.span = node.span.view(length, len(node.tokens))
         node.tokens, node.parent = node.tokens[length:], head
         head.children[node.tokens[0]] = node
         return head

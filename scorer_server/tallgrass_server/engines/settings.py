@@ -11,7 +11,7 @@ from tallgrass_server.engines.contract import Engine
 from tallgrass_server.models.catalogue import Card
 
 _GPU_MEMORY = 0.88
-_TORCH_ARGUMENTS = {"device": str, "cache_mib": int, "threads": int}
+_TORCH_ARGUMENTS = {"device": str, "cache_mib": int, "threads": int, "dtype": str}
 
 
 @dataclass(frozen=True)
@@ -81,5 +81,6 @@ def _check_torch_arguments(arguments: Mapping[str, Any]) -> None:
             known = ", ".join(_TORCH_ARGUMENTS)
             raise InputError(f"the torch engine has no argument {key!r}; it takes {known}")
         if type(value) is not kind or (isinstance(value, int) and value < 0):
-            wanted = "a whole number, 0 or more" if kind is int else "a name such as cuda:0"
+            example = "bfloat16" if key == "dtype" else "cuda:0"
+            wanted = "a whole number, 0 or more" if kind is int else f"a name such as {example}"
             raise InputError(f"--engine-arg {key} must be {wanted}, not {value!r}")

@@ -1,8 +1,6 @@
 """The torch engine: any transformers causal language model, on a CPU or a CUDA device."""
 
 import asyncio
-import inspect
-import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -12,103 +10,93 @@ import torch
 import transformers
 
 from tallgrass._errors import InputError, ScorerError
-from tallgrass_server.engines.contract import Prompt, Readout, Tokens, shared_length
-from tallgrass_server.engines.past import Past
+from tallgrass_server.engines.contract import Prompt, Readout
 from tallgrass_server.engines.prefix_cache import PrefixCache
+from tallgrass_server.engines.torch_general import GeneralRunner
+from tallgrass_server.engines.torch_job import Job, Runner
+from tallgrass_server.engines.torch_llama import Llama, is_llama
+from tallgrass_server.engines.torch_packed import PackedRunner
 
 # Prompts run in chunks. That bounds attention's memory, and how long a cancelled request runs on.
 CHUNK_TOKENS = 512
-
-
-class _CandidateHead(torch.nn.Module):
-    """Stands in for the output layer, and computes only the candidates' rows of it.
-
-    The model's own forward pass still runs, and with it any scaling or capping of logits.
-    """
-
-    def __init__(self, head: torch.nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = head.weight, head.bias
-        self.rows: list[int] = []
-
-    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        bias = None if self.bias is None else self.bias[self.rows]
-        return torch.nn.functional.linear(hidden, self.weight[self.rows], bias)
+_DTYPES = ("auto", "float32", "bfloat16", "float16")
 
 
 class TorchEngine:
-    """Runs one request at a time, in the order of arrival. No threads means torch's default."""
+    """Runs requests in the order of arrival. No threads means torch's default."""
 
     def __init__(
-        self, folder: str, *, device: str = "auto", cache_mib: float = 1024, threads: int = 0
+        self,
+        folder: str,
+        *,
+        device: str = "auto",
+        cache_mib: float = 1024,
+        threads: int = 0,
+        dtype: str = "auto",
     ) -> None:
         if threads:
             torch.set_num_threads(threads)
-        self._device = _pick_device(device)
-        self._model = _load(folder, self._device)
-        self._cache_argument = _cache_argument(self._model)
-        self._head = _CandidateHead(self._model.get_output_embeddings())
-        self._model.set_output_embeddings(self._head)
-        self._recurrent = Past(self._model.config).recurrent
+        place = _pick_device(device)
+        model = _load(folder, place, _pick_dtype(dtype, place))
+        self._vocabulary = len(model.get_input_embeddings().weight)
         self.cache = PrefixCache(int(cache_mib * 1024 * 1024))
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="torch-engine")
+        self._runner: Runner = (
+            PackedRunner(Llama(model), self.cache, CHUNK_TOKENS)
+            if is_llama(model)
+            else GeneralRunner(model, self.cache, CHUNK_TOKENS)
+        )
+        self._jobs: list[Job] = []
+        # Numbers too small to matter take a slow path in the CPU. The setting is a thread's own.
+        self._worker = ThreadPoolExecutor(1, "torch-engine", torch.set_flush_denormal, (True,))
 
     async def score(self, prompts: Sequence[Prompt]) -> Readout:
-        abandoned = threading.Event()
-        work = self._worker.submit(self._score, prompts, abandoned, time.perf_counter())
+        if not prompts:
+            return Readout([], 0, 0, 0)
+        self._check(prompts)
+        self._jobs.append(job := Job(prompts))
         try:
-            return await asyncio.wrap_future(work)
+            return await asyncio.wrap_future(self._worker.submit(self._take_turn, job))
         except (RuntimeError, IndexError) as error:
             raise ScorerError(f"the model failed: {error}") from error
         finally:
-            abandoned.set()
+            job.abandoned.set()
+            self._jobs.remove(job)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._worker.shutdown, cancel_futures=True)
 
-    @torch.inference_mode()
-    def _score(
-        self, prompts: Sequence[Prompt], abandoned: threading.Event, queued: float
-    ) -> Readout:
-        started = time.perf_counter()
-        shared = shared_length(prompts)
-        # The shared prefix is held here too, since it may not fit in the cache.
-        trunk: Past | None = None
-        logits, cached = [], 0
+    def _check(self, prompts: Sequence[Prompt]) -> None:
+        """In a pass, a bad index would fail other requests too, and on CUDA all later ones."""
         for prompt in prompts:
-            tokens = prompt.token_ids
-            hit = self.cache.find(tokens[:-1], recurrent=self._recurrent)
-            if trunk and trunk.length > hit.length:
-                past = trunk.fork()
-            else:
-                past = Past(self._model.config, hit.length, hit.spans, hit.checkpoint)
-            cached += past.length
-            # A recurrent model also stops where this prompt leaves an earlier one, to leave a
-            # checkpoint at the place where later prompts are likely to branch too.
-            branch = hit.seen if self._recurrent else 0
-            stops = {*range(0, len(tokens), CHUNK_TOKENS), branch, shared, len(tokens)}
-            for stop in sorted(stop for stop in stops if stop > past.length):
-                if abandoned.is_set():
-                    raise CancelledError
-                last = self._run(tokens[past.length : stop], prompt.candidate_ids, past)
-                self.cache.add(tokens[:stop], past)
-                if stop == shared:
-                    trunk = past.fork()
-            logits.append(last.float().tolist())
-        queue_ms, compute_ms = (started - queued) * 1000, (time.perf_counter() - started) * 1000
-        return Readout(logits, cached, queue_ms, compute_ms)
+            ids = prompt.token_ids + prompt.candidate_ids
+            if not prompt.token_ids or min(ids) < 0 or max(ids) >= self._vocabulary:
+                raise ScorerError(
+                    f"a prompt is empty, or has a token outside the model's {self._vocabulary:,}; "
+                    "check that its tokenizer belongs to its weights"
+                )
 
-    def _run(self, tokens: Tokens, candidates: Tokens, past: Past) -> torch.Tensor:
-        self._head.rows = list(candidates)
-        output = self._model(
-            input_ids=torch.tensor([tokens], device=self._device),
-            use_cache=True,
-            logits_to_keep=1,
-            **{self._cache_argument: past.cache},
-        )
-        past.length += len(tokens)
-        last: torch.Tensor = output.logits[0, -1]
-        return last
+    @torch.inference_mode()
+    def _take_turn(self, job: Job) -> Readout:
+        """An earlier job may have taken this one along already."""
+        if job.readout is None:
+            waiting = [other for other in self._jobs.copy() if not (other is job or other.done)]
+            started = time.perf_counter()
+            batch = [job, *self._runner.run(job, waiting)]
+            if not job.done:
+                raise CancelledError
+            compute_ms = (time.perf_counter() - started) * 1000
+            computed = sum(member.computed_tokens for member in batch)
+            for member in batch:
+                total = sum(len(prompt.token_ids) for prompt in member.prompts)
+                member.readout = Readout(
+                    member.logits,
+                    cached_tokens=total - member.computed_tokens,
+                    queue_ms=(started - member.queued) * 1000,
+                    compute_ms=compute_ms,
+                    share=member.computed_tokens / computed,
+                )
+        assert job.readout
+        return job.readout
 
 
 def _pick_device(name: str) -> torch.device:
@@ -121,11 +109,16 @@ def _pick_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def _load(folder: str, device: torch.device) -> Any:
+def _pick_dtype(name: str, device: torch.device) -> str:
+    if name not in _DTYPES:
+        raise InputError(f"the dtype must be one of {', '.join(_DTYPES)}, not {name!r}")
+    # Most CPUs have no half-precision arithmetic, and emulate it several times slower.
+    return "float32" if name == "auto" and device.type == "cpu" else name
+
+
+def _load(folder: str, device: torch.device, dtype: str) -> Any:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
-    # Most CPUs have no half-precision arithmetic, and emulate it several times slower.
-    dtype = "auto" if device.type == "cuda" else torch.float32
     loader: Any = transformers.AutoModelForCausalLM
     model, report = loader.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
@@ -133,13 +126,4 @@ def _load(folder: str, device: torch.device) -> Any:
     # transformers would fill the gaps with random numbers.
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}")
-    return model.to(device).eval()
-
-
-def _cache_argument(model: Any) -> str:
-    """transformers renamed it. A model would swallow the wrong name and forget every chunk."""
-    parameters = inspect.signature(model.forward).parameters
-    names = [name for name in ("cache", "past_key_values") if name in parameters]
-    if not names or "logits_to_keep" not in parameters:
-        raise InputError(f"the torch engine cannot run a {type(model).__name__}; try vllm")
-    return names[0]
+    return model.to(device).eval().requires_grad_(False)
