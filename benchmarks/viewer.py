@@ -16,8 +16,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tallgrass._stored import DECISIONS
-from tallgrass_harness.gold.saves import KEYFRAMES
+from benchmarks.command import run
+from tallgrass._stored import DECISIONS, find_runs
+from tallgrass_harness.gold.projector import states_in
 from tallgrass_harness.viewer.reel import Reel
 
 OPENINGS, JUMPS, HARDEST = 5, 60, 10
@@ -27,8 +28,8 @@ IS_SHOWN = """([n, frame]) => document.getElementById("run")?.dataset.n == n
 
 
 @contextmanager
-def viewer(run: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "tallgrass", "watch", str(run), "--port=0"]
+def viewer(folder: Path) -> Iterator[str]:
+    command = [sys.executable, "-m", "tallgrass", "watch", str(folder), "--port=0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout
         try:
@@ -41,9 +42,9 @@ def wait_for(page: Page, reel: Reel, n: int) -> None:
     page.wait_for_function(IS_SHOWN, arg=[n, reel.start(n)])
 
 
-def parse(run: Path) -> float:
+def parse(folder: Path) -> float:
     started = time.perf_counter()
-    for line in (run / DECISIONS).read_bytes().splitlines():
+    for line in (folder / DECISIONS).read_bytes().splitlines():
         json.loads(line)
     return time.perf_counter() - started
 
@@ -69,8 +70,8 @@ def jumps(page: Page, reel: Reel, targets: list[int]) -> Iterator[float]:
 
 
 def hardest(reel: Reel) -> list[int]:
-    """The decisions that are the most frames after a keyframe."""
-    kept = {int(file.name.partition(".")[0]) for file in (reel.path / KEYFRAMES).iterdir()}
+    """The decisions that are the most frames after a keyframe or a save."""
+    kept = {number for number, _ in states_in(reel.path)}
     since, distances = 0, {}
     for row in reel.rows[:-1]:
         since = row.end if row.n in kept else since
@@ -78,10 +79,8 @@ def hardest(reel: Reel) -> list[int]:
     return sorted(distances, key=distances.__getitem__)[-HARDEST:]
 
 
-def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    reel = Reel(Path(sys.argv[1]))
+def main(folder: Path) -> None:
+    reel = Reel(find_runs([folder])[0].path)
     anywhere = random.Random(0).sample(range(2, len(reel.rows) + 1), JUMPS)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -100,4 +99,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main, __doc__)

@@ -18,6 +18,8 @@ class Option(Generic[Action]):
     label: str
     description: str | None
     action: Action
+    # For the log. They help no choice, and would double what an option costs.
+    buttons: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class Decision(Generic[Action]):
         questions = {name: Choice(dict(order), self.question) for name, order in ballots}
         questions |= {name: aside.question for name, aside in self.asides.items()}
         return Request(self.facts, questions, model=model, run_id=run_id)
+
+    def buttons(self) -> dict[str, str]:
+        return {option.label: option.buttons for option in self.options if option.buttons}
 
     def instead(self, ballots: Sequence[Mapping[str, float]]) -> str:
         """The most probable option that no rule has set aside."""

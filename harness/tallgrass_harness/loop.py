@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from threading import Event, Thread
 from typing import Any
@@ -19,6 +20,7 @@ from tallgrass._system_one import answers_to_json, request_from_json, request_to
 from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
 from tallgrass_harness.noise import slips
 from tallgrass_harness.run_folder import RunFolder
+from tallgrass_harness.sparing import score_sparingly
 from tallgrass_harness.tally import Tally
 from tallgrass_harness.voting import ACTION, ballots, elect
 
@@ -83,6 +85,7 @@ class Run:
         self.stored: StoredRun | None = None
         identity = game.identity()
         self._is_local_player = not info.models
+        self._score = scorer.score if self._is_local_player else partial(score_sparingly, scorer)
         versions = {"tallgrass": version(), "scorer": info.version, **identity.get("versions", {})}
         self._setup = {
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -197,6 +200,7 @@ class Run:
             "n": number,
             "kind": decision.kind,
             "request": request_to_json(request),
+            **({"buttons": buttons} if (buttons := decision.buttons()) else {}),
             "model": reply.model,
             "answers": answers,
             **({"votes": votes} if len(cast) > 1 else {}),
@@ -221,12 +225,12 @@ class Run:
     def _ask(self, request: Request, overdue: Callable[[], bool] | None) -> Reply | None:
         """The reply, or None if it is not there in time."""
         if overdue is None:
-            return self._scorer.score(request)
+            return self._score(request)
         reply: Future[Reply] = Future()
 
         def score() -> None:
             try:
-                reply.set_result(self._scorer.score(request))
+                reply.set_result(self._score(request))
             except Exception as error:
                 reply.set_exception(error)
 

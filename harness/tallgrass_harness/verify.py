@@ -100,6 +100,7 @@ def _as_asked(run: StoredRun, decision: Decision[Any], line: Line) -> dict[str, 
     number, request = line["n"], decision.request()
     asked = request_to_json(request)
     found = {"kind": decision.kind, "request": line["request"] | asked}
+    found["buttons"] = decision.buttons() or None
     # What a branch has taken over from another run may have been played under other settings.
     if number <= run.details.get("branched_from", {}).get("after", 0):
         return found

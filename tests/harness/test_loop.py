@@ -77,6 +77,33 @@ def test_a_run_folder_holds_the_whole_run(server, tmp_path):
     assert (folder / "saves/last").read_text() == str(summary["height"])
 
 
+def test_a_model_is_not_paid_for_a_question_with_one_option(server, tmp_path):
+    only, kept = [Option("climb 1", None, 1)], []
+    alone, pair = (Aside(Choice(places), kept.append) for places in (["here"], ["here", "there"]))
+    with Client(server.address) as client:
+
+        def line_of(**changes):
+            out = tmp_path / str(len(list(tmp_path.iterdir())))
+            return play(out, Asking(**changes), client, max_decisions=1)[1][0]
+
+        forced = line_of(options=only, asides={"where": alone})
+        assert (forced["taken"], forced["rule"], kept) == ("climb 1", None, ["here"])
+        assert (forced["usage"]["prompt_tokens"], "cost" in forced) == (0, False)
+        assert forced["answers"]["action"]["probabilities"] == {"climb 1": 1}
+        billed = [
+            line_of(asides=asides)["usage"]["billed_tokens"]
+            for asides in ({}, {"where": alone}, {"where": pair})
+        ]
+        assert 0 < billed[0] == billed[1] < billed[2]
+
+
+def test_buttons_go_to_the_log_and_not_to_the_scorer(tmp_path):
+    options = [Option("climb 1", None, 1, "↑ A"), Option("climb 2", "far", 2)]
+    [line] = play(tmp_path, Asking(options=options), max_decisions=1)[1]
+    assert line["buttons"] == {"climb 1": "↑ A"}
+    assert line["request"]["questions"]["action"]["criteria"] == {"climb 1": None, "climb 2": "far"}
+
+
 def test_a_game_that_ends_by_itself_gives_its_own_outcome(tmp_path):
     _, lines, summary = play(tmp_path, Climb(1, top=10), max_decisions=500)
     assert summary["outcome"] == "finished"

@@ -26,6 +26,13 @@ class Player:
         self._reference = ReferencePlayer(0)
 
     def take(self, *starts):
+        """It looks through the menus for one that the map does not offer."""
+        for opener in [label for label in self.options if label.startswith("Open the ")]:
+            if any(label.startswith(starts) for label in self.options):
+                break
+            if "open" in self.facts:
+                self.take("Close it")
+            self.take(opener)
         options = self.game.next().options
         exact = [o for start in starts for o in options if o.label == start]
         found = exact or [o for start in starts for o in options if o.label.startswith(start)]
@@ -96,4 +103,4 @@ class Player:
 
     @property
     def party(self):
-        return [member.partition(",")[0] for member in self.facts["party"]]
+        return [member.partition(",")[0].partition(" #")[0] for member in self.facts["party"]]

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event
 from typing import Annotated
@@ -12,10 +12,9 @@ import typer
 
 from tallgrass import InputError
 from tallgrass._cli.console import printable, progress, results
-from tallgrass._install import require_extra
 from tallgrass._stored import RUN, StoredRun, find_runs
 from tallgrass_harness.commands import options
-from tallgrass_harness.commands.makers import game_of, makers_of
+from tallgrass_harness.commands.verify import verify_run
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="By default 7073, or any if that is taken.")
@@ -53,42 +52,9 @@ def replay(
     """Go through a run decision by decision, or check that it was really played."""
     run = one_run(folder)
     if verify:
-        results.print(printable(_verify(run, rom)))
+        results.print(printable(verify_run(run, rom)))
     else:
         _serve(run.path, rom, scorers or [], port, "#n=1")
-
-
-def _verify(run: StoredRun, rom: Path | None) -> str:
-    """Says what was confirmed."""
-    if "server" in run.details:
-        raise InputError(f"{run.path} was played on a server, whose dice cannot be thrown again")
-    require_extra(game := game_of(run), "tallgrass replay --verify")
-    from tallgrass_harness.verify import other_versions, take_again
-
-    with ExitStack() as stack, run.checked():
-        make = makers_of([run], rom, None, options.LOGIN_SERVER, Event(), stack)[game]
-        # The walkthrough of a game from another machine may not be here.
-        folder = run.details.get("gold", {}).get("walkthrough")
-        setup = (
-            {"gold": run.details["gold"] | {"walkthrough": None}}
-            if folder and not Path(folder).is_dir()
-            else {}
-        )
-        again = stack.enter_context(closing(make(run.details | setup)))
-        if not (unlike := other_versions(run, again)):
-            count = take_again(run, again, with_states=True)
-            return f"Verified {count:,} decisions: each state, choice and result is the game's."
-        if game == "gold" and rom:
-            from tallgrass_harness.gold.audit import press_again
-            from tallgrass_harness.gold_maker import GoldMaker
-
-            count = press_again(run, GoldMaker(rom).load(run.details))
-        else:
-            count = take_again(run, again, with_states=False)
-    return (
-        f"Verified {count:,} decisions by their hashes. Their states were not checked, "
-        f"since they are from other versions: {unlike}."
-    )
 
 
 def one_run(folder: Path) -> StoredRun:

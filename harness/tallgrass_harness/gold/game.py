@@ -28,7 +28,7 @@ from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.atlas import atlas_of
 
 # It goes up whenever the same labels would no longer give the same game.
-HARNESS_VERSION = "3"
+HARNESS_VERSION = "4"
 _FINISHED = Outcome("finished")
 
 
@@ -68,6 +68,7 @@ class Gold:
     def act(self, option: Option[Action]) -> Effect:
         driver, history, before = self._driver, self._history, self._scene()
         kind, frame = (self._decision or self._decide(before)).kind, driver.emulator.frame
+        files = {} if history.decisions else saves.keyframe(driver, history)
         failure = self._carry_out(option.action)
         said, after = driver.transcript.take(), driver.observe()
         event = remember.note_action(before, kind, option, failure, said, after)
@@ -87,7 +88,7 @@ class Gold:
             result | {"rules": applied, "step": history.step} | ({"news": told} if told else {}),
             checks={"frame": driver.emulator.frame, "ram_hash": driver.emulator.ram_hash()},
             logs={BUTTONS: {"asked": frame, "changes": driver.emulator.take_changes()}},
-            files=self._save_if_due(after) | saves.keyframe(driver, history.decisions, frame),
+            files=files | (self._save_if_due(after) or saves.keyframe_if_due(driver, history)),
         )
 
     def skip_ahead(self, stored: StoredRun) -> int:
@@ -203,6 +204,7 @@ class Gold:
         if history.step == self._saved_step and history.decisions < history.saved + saves.EVERY:
             return {}
         self._saved_step, history.saved = history.step, history.decisions
+        history.kept = self._driver.emulator.frame
         memory = {
             "history": asdict(history),
             "milestones": self._milestones.reached,

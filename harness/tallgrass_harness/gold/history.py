@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-_RECENT = 3
+_RECENT = 2
 LATELY = 50
 _MOST_FAILURES = 2
 
@@ -40,6 +40,8 @@ class History:
     decisions: int = 0
     # The decision after which the last save was made.
     saved: int = 0
+    # The frame of the last save or keyframe.
+    kept: int = 0
     visited: list[str] = field(default_factory=list)
     recent: list[Event] = field(default_factory=list)
     # By place and label.
@@ -54,6 +56,8 @@ class History:
     # Against trainers.
     wins: int = 0
     heading: str = ""
+    # The menu whose options the next decision lists.
+    open_menu: str = ""
     # The last option in the overworld, if it worked.
     last_deed: str = ""
     # The walkthrough's steps that are done, and the one that is not.

@@ -12,6 +12,8 @@ from tallgrass_harness.gold.world.geometry import Direction, Tile
 from tallgrass_harness.gold.world.maps import Map, MapId
 from tallgrass_harness.gold.world.terrain import Terrain
 
+_FULL_POCKET = 20
+
 
 @dataclass(frozen=True)
 class Move:
@@ -35,6 +37,7 @@ class Pokemon:
     held: str | None = None
     # The machines that it can learn from.
     machines: frozenset[int] = frozenset()
+    holds_mail: bool = False
 
     @property
     def is_egg(self) -> bool:
@@ -231,3 +234,7 @@ class Observation:
     @property
     def badges(self) -> int:
         return self.badge_bits.bit_count()
+
+    @property
+    def is_bag_full(self) -> bool:
+        return len(self.bag.get(Pocket.ITEMS, ())) >= _FULL_POCKET

@@ -34,6 +34,8 @@ class Projector:
         self._power_on, self._is_in_step = self._emulator.save(), True
         self._buttons = Tail(folder / BUTTONS)
         self._changes: list[tuple[int, Button | None]] = []
+        # The frame at which the intro was over, which an older log does not tell.
+        self._began = 0
 
     def screen(self, frame: int, decisions: Sequence[Logged]) -> bytes:
         """As rows of red, green, blue and alpha."""
@@ -67,6 +69,7 @@ class Projector:
         try:
             for _, line in self._buttons.new_lines():
                 record = json.loads(line)
+                self._began = self._began if self._changes else int(record.get("asked", 0))
                 self._changes += [
                     (int(at), name and Button[name]) for at, name in record["changes"]
                 ]
@@ -78,7 +81,7 @@ class Projector:
         can_go_on = self._is_in_step and emulator.frame < frame
         if can_go_on and frame - emulator.frame < _WORTH_A_LOAD:
             return
-        for number, file in sorted(_states(self._folder), reverse=True):
+        for number, file in sorted(states_in(self._folder), reverse=True):
             if not 0 < number <= len(decisions) or (after := decisions[number - 1]).end >= frame:
                 continue
             if can_go_on and after.end < emulator.frame + _WORTH_A_LOAD:
@@ -87,21 +90,24 @@ class Projector:
             if _load(emulator, file, after.end) and emulator.ram_hash() == after.ram_hash:
                 return
             can_go_on = False
-        if not can_go_on:
+        if can_go_on and emulator.frame >= self._began:
+            return
+        intro = self._folder / KEYFRAMES / f"{0:06}.state.gz"
+        if not (0 < self._began < frame and _load(emulator, intro, self._began)):
             emulator.hold(None)
             emulator.load(self._power_on, 0)
 
 
 def glimpse(emulator: Emulator, folder: Path, *, has_ended: bool) -> bytes | None:
     """The screen in a run's newest state, which takes no replaying."""
-    newest = max(_states(folder), default=(0, folder / LAST))[1]
+    newest = max(states_in(folder), default=(0, folder / LAST))[1]
     if not _load(emulator, folder / LAST if has_ended else newest, 0):
         return None
     emulator.run_to(_FRAMES_TO_DRAW, draws=True)
     return emulator.screen()
 
 
-def _states(folder: Path) -> Iterator[tuple[int, Path]]:
+def states_in(folder: Path) -> Iterator[tuple[int, Path]]:
     """Each with the decision after which it was made."""
     for file in (*folder.glob(f"{KEYFRAMES}/*.state.gz"), *folder.glob(f"{FOLDER}/*.state")):
         if (number := file.name.partition(".")[0]).isdecimal():

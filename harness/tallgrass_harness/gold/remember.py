@@ -3,6 +3,7 @@
 from tallgrass_harness.game import Option
 from tallgrass_harness.gold import rules
 from tallgrass_harness.gold.actions.action import Action, Interrupted
+from tallgrass_harness.gold.actions.menus import Unfold
 from tallgrass_harness.gold.history import Event, Loss
 from tallgrass_harness.gold.machine.topics import News
 from tallgrass_harness.gold.observation import Observation, Pocket
@@ -22,7 +23,15 @@ def note_action(
     history.add(
         event := Event(did=option.label, failed=str(failure) if failure else None, text=text)
     )
-    if kind == overworld.KIND:
+    was_open, history.open_menu = history.open_menu, ""
+    if isinstance(option.action, Unfold):
+        history.open_menu = option.action.menu
+        # Only a look that leads to nothing can be part of a loop.
+        if was_open:
+            history.add_deed(
+                before.place, event | {"did": overworld.opener(was_open)}, can_loop=True
+            )
+    elif kind == overworld.KIND:
         history.last_deed = "" if failure else option.label
         if not isinstance(failure, Interrupted):
             history.add_deed(before.place, event, can_loop=not rules.is_progress(option.action))
@@ -40,7 +49,9 @@ def note_action(
         if option.label == pauses.IS_DONE:
             history.passed.append(step.id)
     elif step and step.done.ask and not failure and step.place in ("", before.place):
-        history.asks_if_done |= option.label in step.labels or not step.labels
+        history.asks_if_done |= option.label in step.labels or not (
+            step.labels or history.open_menu
+        )
     return event
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from tallgrass._cli.console import progress
 from tallgrass._stored import BUTTONS, BadRun, Line, StoredRun, read_log
 from tallgrass_harness.gold.driver import Driver
+from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.machine.buttons import Button
 from tallgrass_harness.gold.machine.waits import Wait
 
@@ -17,7 +18,7 @@ FOLDER, LAST = "saves", "saves/last.state"
 # In decisions.
 EVERY = 500
 # Bare states, from which a viewer gets to any decision in a moment.
-KEYFRAMES, _KEYFRAME_SPAN = "keyframes", 8_000
+KEYFRAMES, _KEYFRAME_SPAN = "keyframes", 6_000
 
 Memory = dict[str, Any]
 
@@ -31,13 +32,15 @@ def make(driver: Driver, decision: int, cartridge: str, memory: Memory) -> dict[
     return {f"{name}.state": driver.emulator.save(), f"{name}.json": document.encode()}
 
 
-def keyframe(driver: Driver, decision: int, frame_before: int) -> dict[str, bytes]:
-    """If this decision is the first to end in its span of frames."""
-    if driver.emulator.frame // _KEYFRAME_SPAN == frame_before // _KEYFRAME_SPAN:
-        return {}
-    return {
-        f"{KEYFRAMES}/{decision:06}.state.gz": gzip.compress(driver.emulator.save(), 3, mtime=0)
-    }
+def keyframe_if_due(driver: Driver, history: History) -> dict[str, bytes]:
+    is_due = driver.emulator.frame >= history.kept + _KEYFRAME_SPAN
+    return keyframe(driver, history) if is_due else {}
+
+
+def keyframe(driver: Driver, history: History) -> dict[str, bytes]:
+    history.kept = driver.emulator.frame
+    state = gzip.compress(driver.emulator.save(), 3, mtime=0)
+    return {f"{KEYFRAMES}/{history.decisions:06}.state.gz": state}
 
 
 def restore(

@@ -11,8 +11,7 @@ Options = Mapping[str, str]
 
 
 def is_gold(request: Request) -> bool:
-    question = request.questions.get(ACTION)
-    return isinstance(question, Choice) and "Pokémon Gold" in str(question.instructions)
+    return isinstance(request.state, dict) and "Pokémon Gold" in request.state.values()
 
 
 def options_of(request: Request, name: str) -> Options:

@@ -5,9 +5,10 @@ import statistics
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
+from tallgrass._stored import Line
 from tallgrass_harness.voting import ACTION, ballots
 
-# The last part of an option's description, if it starts with a button.
+# An older log has an option's buttons as the last part of its description.
 _BUTTONS = re.compile(r"(?:^|; )((?:[↑↓←→]\d*|(?:A|B|START|SELECT)\b)[^;]*)$")
 
 
@@ -35,12 +36,14 @@ def shares(answers: Mapping[str, Any], name: str = ACTION) -> dict[str, float]:
     return {o: statistics.fmean(one["probabilities"][o] for one in given) for o in labels}
 
 
-def questions(request: Mapping[str, Any], answers: Mapping[str, Any]) -> list[Question]:
-    found = []
-    for name, asked in request["questions"].items():
+def questions(line: Line) -> list[Question]:
+    found, buttons = [], line.get("buttons", {})
+    for name, asked in line["request"]["questions"].items():
         if not name.startswith(f"{ACTION} "):
-            given = shares(answers, name)
+            given = shares(line["answers"], name)
             bars = [_bar(o, about or "", given.get(o)) for o, about in asked["criteria"].items()]
+            for bar in bars if name == ACTION else ():
+                bar["buttons"] = buttons.get(bar["label"], bar["buttons"])
             bars.sort(key=lambda bar: -(bar["share"] or 0))
             # Whatever comes before its last sentence is the same in every request.
             words = asked.get("instructions", "").rpartition(". ")[2]

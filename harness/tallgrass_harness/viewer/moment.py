@@ -41,7 +41,7 @@ def moment(reel: Reel, n: int) -> Moment:
             line.get("model", ""),
             row.place,
             state,
-            questions(line["request"], line["answers"]),
+            questions(line),
             row.taken,
             _override(line),
             [text for text in told if text],

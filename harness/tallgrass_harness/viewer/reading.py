@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-_MEMBER = re.compile(r"([^,]+), level (\d+), [^,]+, (?:HP (\d+)/(\d+)|fainted)(?:, (\w+))?")
+_LEVEL = re.compile(r", level (\d+)")
+_WEAR = re.compile(r", (?:HP (\d+)/(\d+)(?:, (\w+))?|fainted)")
 _HEALTH = re.compile(r"HP (\d+)%(?:, (.*))?")
 _UNSEEN = "not seen yet"
 
@@ -30,7 +31,9 @@ class Side(TypedDict):
 
 def party(state: State) -> list[Mon]:
     """In Gold."""
-    return [_member(text) for text in state.get("party", [])]
+    lines = [*state.get("hurt or tired", []), state.get("yours")]
+    wear = {line.partition(",")[0]: line for line in lines if isinstance(line, str)}
+    return [_member(text, wear) for text in state.get("party", [])]
 
 
 def sides(state: State) -> list[Side]:
@@ -49,12 +52,15 @@ def place(state: State) -> str:
     return str(state.get("place", ""))
 
 
-def _member(text: str) -> Mon:
-    if not (found := _MEMBER.match(text)):
-        return Mon(name=text.partition(",")[0], level=None, health=None, note="")
-    name, level, hp, most, status = found.groups()
+def _member(text: str, wear: Mapping[str, str]) -> Mon:
+    name = text.partition(",")[0]
+    if not (level := _LEVEL.search(text)):
+        return Mon(name=name, level=None, health=None, note="")
+    # An older log has it in the member's own line.
+    found = _WEAR.search(text) or _WEAR.search(wear.get(name, ""))
+    hp, most, status = found.groups() if found else ("1", "1", "")
     health = int(hp) / int(most) if hp else 0
-    return Mon(name=name, level=int(level), health=health, note=status or "")
+    return Mon(name=name, level=int(level[1]), health=health, note=status or "")
 
 
 def _side(state: State, title: str, who: str, whose: str) -> Side:

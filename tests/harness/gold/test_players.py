@@ -14,7 +14,6 @@ from tallgrass_harness.gold.history import Event, History
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import Battle, Cursor, Entry, Item, Menu, Opponent, Pocket
 from tallgrass_harness.gold.situations import battle, prompt
-from tallgrass_harness.gold.situations.scene import PLAYING
 from tallgrass_harness.gold.world.field_moves import FieldMove
 from tallgrass_harness.gold.world.names import looks
 from tallgrass_harness.players.markers import MarkersPlayer
@@ -29,18 +28,26 @@ PLACES = {
     "MEADOW": "where the walkthrough trains; 1 exit away",
     "CLINIC": "the nearest Pokémon Center; 3 exits away",
 }
+LEAD_WITH_REED = "Open the party menu", "Put REED first"
 
 
 def choice(decision, player=ReferencePlayer, question="action", seed=0):
     return player(seed).score(decision.request()).choices[question].choice
 
 
+def in_menu(decision, *labels):
+    """The options that it takes to open a menu, and then in it."""
+    options = [Option(label, None, None) for label in (*labels, "Close it")]
+    inside = Decision("overworld", decision.facts | {"open": "a menu"}, "What now?", options)
+    return choice(decision), choice(inside)
+
+
 def crossroads(party, page, box=(), **more):
     options = [Option(f"Go {n}", f"the way to {place}; →", None) for n, place in enumerate(PLACES)]
-    options += [Option(f"Put {member.name} first", None, None) for member in party[1:]]
+    options += [Option(f"Open the {menu}", None, None) for menu in ("bag", "party menu")]
     state = scene_of(Wait.STEP, party, page=page, box=box).facts() | {"tile": "(0, 0)", **more}
     return Decision(
-        "overworld", state, PLAYING, options, asides={"where": Aside(Choice(PLACES), print)}
+        "overworld", state, "What now?", options, asides={"where": Aside(Choice(PLACES), print)}
     )
 
 
@@ -105,7 +112,7 @@ def test_with_one_strong_pokemon_and_a_weak_rest_it_trains_the_rest():
         pokemon("REED", level=12),
         page_of(40, team=2, place="GOAL"),
     )
-    assert choice(crossroads([strong, weak], page)) == "Put REED first"
+    assert in_menu(crossroads([strong, weak], page), "Put REED first") == LEAD_WITH_REED
     assert choice(crossroads([weak, strong], page)) == "Go 1"
 
 
@@ -115,14 +122,32 @@ def test_after_repeated_losses_it_trains_more_of_the_team():
     assert choice(crossroads(party, page)) == "Go 0"
     decision = crossroads(party, replace(page, reserves=(1, 30)))
     assert decision.facts["training"] == ["REED is 18 levels behind what this step calls for"]
-    assert choice(decision) == "Put REED first"
+    assert in_menu(decision, "Put MOSS first", "Put REED first") == LEAD_WITH_REED
 
 
 def test_the_steps_trainee_is_trained_though_another_is_stronger():
     party, page = [pokemon(level=40), pokemon("REED", level=9)], page_of(20, place="GOAL")
     decision = crossroads(party, replace(page, trainee="REED"))
     assert decision.facts["walkthrough"]["train"] == "your REED should be at level 20"
-    assert choice(decision) == "Put REED first"
+    assert in_menu(decision, "Put REED first") == LEAD_WITH_REED
+
+
+def test_it_opens_the_bag_for_first_aid_and_to_make_room():
+    hurt = crossroads([pokemon(hp=2)], page_of(place="GOAL"), bag=["SUPER POTION x2"])
+    assert choice(hurt) == "Go 2"
+    far_from_a_nurse = replace(hurt, asides={})
+    potion = "Use the item SUPER POTION"
+    assert in_menu(far_from_a_nurse, "Teach CLIMB", potion) == ("Open the bag", potion)
+    full = crossroads([pokemon()], page_of(place="GOAL"), **{"the bag is full": True})
+    assert in_menu(full, "Toss REVIVE", "Toss PEBBLE") == ("Open the bag", "Toss PEBBLE")
+    assert in_menu(crossroads([pokemon()], page_of(place="GOAL")), potion) == ("Go 0", "Close it")
+
+
+def test_one_that_holds_mail_is_never_named_to_be_left_in_the_pc():
+    page = replace(page_of(place="GOAL"), keep=(("REED",),))
+    party = [pokemon(level=9), pokemon("MOSS", level=2, holds_mail=True)]
+    told = crossroads(party, page, [pokemon("REED")]).facts["the PC"]
+    assert told[1:] == ["FERN, level 9, can be left in it"]
 
 
 def test_it_fetches_who_belongs_in_the_party_and_leaves_a_stray_to_make_room():

@@ -13,15 +13,18 @@ from tallgrass_harness.gold.world.terrain import Collision, Terrain
 from tests.support.scenes import NAMES, field_of, scene_of
 
 
-def offered(drawing, history=None, **details):
+def options_on(drawing, history=None, **details):
     field, scene = field_of(drawing, **details), scene_of(Wait.STEP, history=history)
-    options = overworld.site_options(scene, field, find_sites(field, NAMES), NAMES)
-    return {option.label: option.description for option in options}
+    return overworld.site_options(scene, field, find_sites(field, NAMES), NAMES)
+
+
+def offered(drawing, history=None, **details):
+    return {option.label: option.description for option in options_on(drawing, history, **details)}
 
 
 def buttons(drawing, **details):
-    options = offered(drawing, **details).items()
-    return {label: text.rpartition("; ")[2] for label, text in options if text}
+    options = options_on(drawing, **details)
+    return {option.label: option.buttons.partition(", with")[0] for option in options}
 
 
 @pytest.mark.parametrize(
@@ -98,8 +101,8 @@ def test_furniture_and_grass_are_one_option_each():
 )
 def test_a_field_move_opens_a_way_and_the_option_says_so(drawing, move, expected):
     assert "Go to THERE" not in offered(drawing)
-    found = offered(drawing, moves=[move])
-    assert found["Go to THERE"].endswith(f"uses {move}; {expected}")
+    found = {option.label: option.buttons for option in options_on(drawing, moves=[move])}
+    assert found["Go to THERE"] == f"{expected}, with {move}"
     assert any(label.startswith(f"Use {move}") for label in found)
 
 
@@ -132,12 +135,12 @@ def test_an_option_recalls_what_came_of_it():
         return offered("@L", history)["Go to THERE"]
 
     history = History()
-    assert offered("@L", history)["Go to THERE"] == "at (1, 0); not visited yet; →"
+    assert offered("@L", history)["Go to THERE"] == "not visited yet"
     history.visited.append("THERE")
-    assert after(None) == "at (1, 0); done once; →"
-    assert after("it was shut") == "at (1, 0); done once; last time: it was shut; →"
+    assert after(None) == "done once"
+    assert after("it was shut") == "done once; last time: it was shut"
     assert "done once; last 2 tries: it was shut" in after("it was shut")
-    assert after(None) == "at (1, 0); done 2 times; →"
+    assert after(None) == "done 2 times"
 
 
 def test_blocks_become_tiles_inside_a_border():

@@ -62,6 +62,47 @@ def test_levels_are_compared_in_words_and_the_opponent_is_only_what_its_box_show
     assert state["opponent"] == "BURR, level 17, HP bar at 50%, asleep"
 
 
+def test_what_a_battle_wears_down_comes_after_all_that_it_leaves_alone():
+    fresh, worn = turn().facts, turn(ours=pokemon(hp=7, pp=(3, 10))).facts
+    assert (fresh["yours"], worn["yours"]) == ("FERN, unhurt", "FERN, HP 7/20; PP left: POKE 3")
+    assert list(worn)[-4:] == ["yours", "opponent", "levels", "recent"]
+    assert {**worn, "yours": ""} == {**fresh, "yours": ""}
+    assert (worn["hurt or tired"], worn["bag"]) == (["MOSS, fainted"], ["TONIC x2", "NET x5"])
+
+
+def test_states_in_and_out_of_battle_start_alike():
+    page = page_of(level=9)
+    outside, inside = scene_of(Wait.STEP, PARTY, BAG, page=page).facts(), turn({"page": page}).facts
+    assert list(outside.items())[:4] == list(inside.items())[:4]
+    assert list(outside)[:4] == ["you are playing", "party", "walkthrough", "training"]
+
+
+def test_one_far_behind_has_its_moves_described_only_when_it_fights_trains_or_learns():
+    party = [pokemon(level=40), weak := pokemon("REED")]
+    brief = "REED, level 5, grass, 20 HP; POKE, STARE"
+    full = (
+        "REED, level 5, grass, 20 HP, attack 10, special attack 10; "
+        "POKE (normal, power 35, 10 PP); STARE (no direct damage, 10 PP)"
+    )
+    for shown, line in (
+        ({}, brief),
+        ({"battle": replace(WILD, ours=weak, party_slot=1)}, full),
+        ({"page": page_of(level=30, team=2)}, full),
+        ({"pupil": weak}, full),
+    ):
+        assert prompt.decide(scene_of(Wait.OTHER, party, **shown)).facts["party"][1] == line
+
+
+def test_an_option_is_described_only_where_the_state_cannot_tell():
+    copied = pokemon(moves=[MoveData("FLAME", "FIRE", 40, pp=25), PARTY[0].moves[0].data])
+    described = {label: text for label, text in options_of(turn(ours=copied)).items() if text}
+    assert described == {
+        "Use FLAME": "fire, power 40, 25 PP",
+        "Switch to REED #1": "level 5",
+        "Switch to REED #2": "level 5",
+    }
+
+
 def test_with_no_usable_move_there_is_only_struggle():
     labels = list(options_of(turn(ours=pokemon(pp=(0, 5)), disabled_slot=1)))
     assert labels[:2] == ["Struggle", "Switch to REED #1"]
@@ -76,7 +117,7 @@ def test_nobody_runs_from_a_trainer_or_leaves_while_trapped():
 
 
 def test_a_menus_entries_come_with_their_buttons():
-    options = options_of(asked(Wait.MENU, menu=menu_of("TEA", "TEA", "", cursor=2)))
+    options = asked(Wait.MENU, menu=menu_of("TEA", "TEA", "", cursor=2)).buttons()
     assert options == {"TEA #1": "↑2 A", "TEA #2": "↑ A", "Entry 3": "A", "Go back": "B"}
     assert list(options_of(asked(Wait.YES_NO, menu=menu_of("OUI", "NON")))) == ["OUI", "NON"]
 
@@ -84,7 +125,7 @@ def test_a_menus_entries_come_with_their_buttons():
 def test_a_list_scrolls_by_pages_and_the_bag_names_its_pocket():
     menu = menu_of("A", "B", "C", cursor=1, more_above=True, more_below=True, pocket=Pocket.ITEMS)
     decision = asked(Wait.LIST, menu=menu)
-    options = options_of(decision)
+    options = decision.buttons()
     assert (options["Scroll up"], options["Scroll down"], options["Next pocket"]) == (
         "↑4",
         "↓4",
@@ -108,34 +149,34 @@ def test_recent_events_keep_their_failures_and_the_end_of_a_long_speech():
     history = History()
     for number in range(5):
         history.add(Event(did=f"act {number}", failed="it failed", text="word " * 200 + "Ready?"))
-    recent = facts.recent(history)
+    recent = facts.recent(history, 2)
     assert [(event["did"], event["failed"]) for event in recent] == [
-        (f"act {number}", "it failed") for number in (2, 3, 4)
+        (f"act {number}", "it failed") for number in (3, 4)
     ]
-    assert all(event["text"].endswith("word Ready?") for event in recent)
-    assert len(recent[0]["text"]) < 110 < 390 < len(recent[2]["text"]) < 410
+    assert "text" not in recent[0]
+    assert recent[1]["text"] == "… " + "word " * 38 + "Ready?"
+    before_a_prompt = prompt.decide(scene_of(Wait.OTHER, history=history)).facts["recent"]
+    assert before_a_prompt[-1]["text"] == "… " + "word " * 78 + "Ready?"
 
 
 def test_a_turns_buttons_start_from_where_the_game_left_its_cursors():
     cursors = Cursors(party=3, move=1, pocket=Pocket.KEY_ITEMS, in_pockets=(0, 0, 0, 0))
-    options = options_of(turn({"cursors": cursors}))
-    pressed = [
-        options[o].rpartition("; ")[2] for o in ("Use POKE", "Switch to REED #1", "Throw NET")
-    ]
+    buttons = turn({"cursors": cursors}).buttons()
+    pressed = [buttons[label] for label in ("Use POKE", "Switch to REED #1", "Throw NET")]
     assert pressed == ["A ↑ A", "→ A ↑ A A", "↓ A →3 A A"]
 
 
 def test_a_move_that_had_no_effect_says_so_against_that_opponent_only():
     for name, is_marked in (("BURR", True), ("OTHER", False)):
         options = options_of(turn({"history": History(no_effect={name: ["POKE"]})}))
-        assert ("did not affect" in options["Use POKE"]) is is_marked
+        assert options["Use POKE"] == ("did not affect one before" if is_marked else None)
 
 
 def test_a_shop_lists_what_can_be_paid_for_and_then_amounts_up_to_the_most():
     goods = (ItemData("TEA", 100), ItemData("GOLD", 101))
     decision = asked(Wait.LIST, menu=menu_of("TEA"), goods=goods, topic=Topic.SHOP)
-    assert options_of(decision) == {"Buy TEA": "100 each", "Go back": "B"}
-    amounts = options_of(asked(Wait.AMOUNT, most=12))
+    assert options_of(decision) == {"Buy TEA": "100 each", "Go back": None}
+    amounts = asked(Wait.AMOUNT, most=12).buttons()
     assert (list(amounts)[-3:], amounts["Take 12"]) == (["Take 10", "Take 12", "Go back"], "→ ↑ A")
 
 
@@ -147,7 +188,7 @@ def test_learning_a_fifth_move_is_one_decision_and_a_hidden_machines_move_cannot
     pupil = pokemon(moves=[cut, *(known.data for known in pokemon().moves)])
     decision = asked(Wait.MENU, menu=menu_of("a", "b", "c"), pupil=pupil, move=new)
     assert list(options_of(decision)) == ["Forget POKE", "Forget STARE", "Do not learn CLIMB"]
-    assert decision.facts["new move"] == "CLIMB (WATER, power 80, 15/15 PP)"
+    assert decision.facts["new move"] == "CLIMB (water, power 80, 15 PP)"
 
 
 def test_only_those_who_can_learn_a_machine_and_do_not_know_it_are_offered():

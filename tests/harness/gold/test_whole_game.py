@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -29,9 +30,9 @@ def test_an_option_in_a_menu_presses_the_buttons_that_it_states(whole_game, whol
     for line, record in zip(whole_log, read_lines(whole_game / "buttons.jsonl"), strict=True):
         verb = line["taken"].split()[0]
         if line["kind"] == "battle" or verb in ("Put", "Teach", "Fly"):
-            stated = line["request"]["questions"]["action"]["criteria"][line["taken"]]
+            stated = line["buttons"][line["taken"]]
             pressed = spell(Button[name] for _, name in record["changes"] if name)
-            assert pressed.startswith(stated.rpartition("; ")[2].partition(",")[0]), line["n"]
+            assert pressed.startswith(stated.partition(",")[0]), line["n"]
             kinds.add(verb)
     assert kinds >= {"Use", "Throw", "Switch", "Run", "Put", "Teach", "Fly"}
 
@@ -65,8 +66,8 @@ def test_a_loss_goes_by_way_of_the_party_screen_to_a_white_out_and_then_to_train
     while player.game.next().kind != "overworld":
         if player.facts.get("the game asks") == "who fights next":
             sent_out.append(list(player.options))
-        harmless = [label for label, about in player.options.items() if "no direct" in str(about)]
-        player.take(*harmless[:1], "NO", *player.options)
+        harmless = re.findall(r"; ([^;(]+) \(no direct", " ".join(player.facts["party"]))
+        player.take(*(f"Use {move}" for move in harmless), "NO", *player.options)
     assert [len(options) for options in sent_out] == [2, 1]
     assert "with levels" in player.facts["lost battles"][0]
     assert "3 levels behind" in player.facts["training"][0]
@@ -90,7 +91,7 @@ def test_the_pc_is_closed_after_a_transfer_and_when_its_menus_go_round(at):
 def test_a_ball_is_found_from_any_pocket_even_past_an_empty_one(at):
     player = at("Catch a BELLSPROUT")
     player.follow_until("Run away")
-    balls = int(player.options["Throw POKé BALL"].split()[0])
+    balls = player.game._driver.observe().bag[Pocket.BALLS][0].count
     memory, items = player.game._driver.emulator._pyboy.memory, cartridge().profile["wNumItems"]
     memory[items.bank, items.address], memory[items.bank, items.address + 1] = 0, 0xFF
     memory[cartridge().profile["wLastPocket"].address] = 2
@@ -107,6 +108,28 @@ def test_the_last_of_a_long_shop_list_is_bought_in_the_amount_asked_for(at):
     player.take("Take 15")
     assert player.facts["money"] == money - 15 * price
     assert f"{label.removeprefix('Buy ')} x15" in player.facts["bag"]
+
+
+def test_a_menu_holds_its_options_unless_the_request_points_to_them(at):
+    player = at("Teach WATERFALL")
+    frame, on_the_map = player.game.progress()["frames"], set(player.options)
+    player.take("Open the bag")
+    assert (player.facts["open"], player.game.next().asides) == ("the bag", {})
+    assert on_the_map & set(player.options) == {"Teach WATERFALL"}
+    assert {"Teach CUT", "Use the item POTION", "Close it"} <= set(player.options)
+    player.take("Close it")
+    assert (player.game.progress()["frames"], set(player.options)) == (frame, on_the_map)
+
+
+def test_opening_a_menu_is_set_aside_only_after_looks_that_led_to_nothing(at):
+    player = at("Teach WATERFALL")
+    for _ in range(5):
+        player.take("Put ")
+    assert "Open the party menu" not in player.game.next().set_aside
+    for _ in range(4):
+        player.take("Open the bag")
+        player.take("Close it")
+    assert player.game.next().set_aside == {"Open the bag": "repeated"}
 
 
 def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(whole_log):
@@ -126,7 +149,9 @@ def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(whole_l
 def test_the_bicycle_the_lift_and_the_radio(at):
     player = at("Get the SQUIRTBOTTLE")
     player.do("Go to GOLDENROD CITY", "Get on the BICYCLE")
+    player.take("Open the bag")
     assert "Get off the BICYCLE" in player.options
+    player.take("Close it")
     player.do("Go to RADIO TOWER room #1")
     answers = iter(["YES", "YES", "YES", "NO", "YES", "NO"])
     player.take("Talk to the young woman")

@@ -8,6 +8,7 @@ from contextlib import closing
 import av
 import pytest
 
+from tallgrass_harness.gold.machine.emulator import Emulator
 from tallgrass_harness.gold.projector import Projector
 from tallgrass_harness.viewer.reel import Reel
 from tests.support.gold import ROM, cartridge, needs_cartridge
@@ -39,6 +40,26 @@ def test_any_decision_is_reached_in_any_order_with_the_ram_that_it_had(game, sta
         projector.screen(rows[-1].end, rows)
         for row in random.Random(0).sample(rows, 20 if states == "kept" else 3):
             assert projector.go_to(row.end, rows).ram_hash() == row.ram_hash
+
+
+def test_no_decision_is_far_from_a_state_that_leads_to_it(game, monkeypatch):
+    reel, run_to, frames = Reel(game), Emulator.run_to, []
+
+    def counting(emulator, frame, **how):
+        frames.append(max(0, frame - emulator.frame))
+        run_to(emulator, frame, **how)
+
+    monkeypatch.setattr(Emulator, "run_to", counting)
+    with closing(Projector(cartridge().data, game)) as projector:
+        for n in range(len(reel.rows), 0, -4):
+            projector.screen(reel.start(n), reel.rows)
+            assert sum(frames) <= 6_003
+            frames.clear()
+        first = projector.screen(reel.start(1), reel.rows)
+        assert sum(frames) == 3
+    shutil.rmtree(game / "keyframes")
+    with closing(Projector(cartridge().data, game)) as projector:
+        assert projector.screen(reel.start(1), reel.rows) == first
 
 
 def test_a_screen_is_the_same_however_it_was_reached(game):

@@ -139,6 +139,14 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Unfold(Answer):
+    """Has the next decision list a menu's options. Each of them opens the game's menu itself."""
+
+    # Nothing, to go back to the map's.
+    menu: str
+
+
+@dataclass(frozen=True)
 class WatchEvolution:
     def run(self, driver: Driver) -> None:
         while driver.settle() is Wait.EVOLUTION:

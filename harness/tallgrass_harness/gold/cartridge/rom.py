@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 from tallgrass_harness.gold.cartridge.profile import Profile, Symbol
 from tallgrass_harness.gold.cartridge.text import decode_name
@@ -14,7 +15,7 @@ class Cartridge:
     data: bytes
     profile: Profile
 
-    @property
+    @cached_property
     def sha1(self) -> str:
         return hashlib.sha1(self.data).hexdigest()
 

@@ -8,11 +8,6 @@ from collections.abc import Callable
 from tallgrass_harness.gold.cartridge.profile import Symbol
 from tallgrass_harness.gold.machine.buttons import Button
 
-with warnings.catch_warnings():
-    # It announces which SDL it found, though no window is ever opened.
-    warnings.simplefilter("ignore")
-    from pyboy import PyBoy
-
 _WORK_RAM, _BANKED_RAM, _RAM_END = 0xC000, 0xD000, 0xE000
 _RAM_BANKS = range(1, 8)
 # PyBoy logs to standard output, and its INFO outranks every level that has a name.
@@ -21,6 +16,11 @@ _SILENT = 100
 
 class Emulator:
     def __init__(self, rom: bytes) -> None:
+        # Imported only here: it takes 35 MB, which the process that follows a batch can spare.
+        with warnings.catch_warnings():
+            # It announces which SDL it found, though no window is ever opened.
+            warnings.simplefilter("ignore")
+            from pyboy import PyBoy
         # Given a path, PyBoy would read and write save files beside it.
         self._pyboy = PyBoy(io.BytesIO(rom), window="null", sound_emulated=False, log_level=_SILENT)
         self._pyboy.set_emulation_speed(0)

@@ -15,6 +15,8 @@ _BOXED = struct.Struct("2x4s25xB")
 _BOX_SIZE, _NAME_SIZE = 20, 11
 _EGG = Pokemon("EGG")
 _PP_MASK = 0x3F
+# The game's numbers for these items.
+_MAIL = (0x9E, *range(0xB5, 0xBE))
 _STATUSES = {0x07: "asleep", 0x08: "poisoned", 0x10: "burned", 0x20: "frozen", 0x40: "paralyzed"}
 _BAR_PIXELS = 48
 _WILD, _CANNOT_RUN = 1, 0x80
@@ -79,6 +81,7 @@ def _ours(
         special_attack,
         held=tables.items[item].name if item else None,
         machines=tables.can_learn(species),
+        holds_mail=item in _MAIL,
     )
 
 

@@ -9,9 +9,9 @@ from tallgrass_harness.gold.actions.battle import FIGHT, RUN, Switch, UseItem, U
 from tallgrass_harness.gold.actions.menus import Pick
 from tallgrass_harness.gold.machine.buttons import spell
 from tallgrass_harness.gold.observation import Battle, Cursor, Observation, Pocket
-from tallgrass_harness.gold.situations import buttons, facts
+from tallgrass_harness.gold.situations import buttons, facts, party
 from tallgrass_harness.gold.situations.labels import distinct
-from tallgrass_harness.gold.situations.scene import PLAYING, Scene
+from tallgrass_harness.gold.situations.scene import Scene
 
 KIND = "battle"
 
@@ -20,24 +20,27 @@ def decide(scene: Scene, battle: Battle) -> Decision[Action]:
     options = [*_moves(scene, battle), *_switches(scene.seen, battle), *_items(scene.seen, battle)]
     if battle.can_run:
         options.append(_in_menu(scene.seen, "Run away", RUN))
-    question = f"{PLAYING} What do you do this turn?"
+    question = "What do you do this turn?"
     return Decision(KIND, battle_facts(scene, battle), question, distinct(options))
 
 
-def battle_facts(scene: Scene, battle: Battle) -> dict[str, Any]:
-    opponent = battle.opponent
+def battle_facts(scene: Scene, battle: Battle, said: int = facts.SPEECH) -> dict[str, Any]:
+    seen, opponent = scene.seen, battle.opponent
+    items = (item for pocket in seen.bag.values() for item in pocket if item.data.in_battle)
+    name = party.names(seen.party)[battle.party_slot]
     health = f"HP bar at {opponent.bar_percent}%" if opponent.bar_percent else "fainted"
     shown = (
         [f"level {opponent.level}", health, opponent.status] if opponent.level else ["comes next"]
     )
     return {
-        **facts.walkthrough(scene.page),
+        **facts.opening(seen, scene.page, scene.history),
+        "bag": facts.stock(items),
         "battle": "against a wild Pokémon" if battle.wild else "against a trainer",
-        **facts.team(scene.seen, scene.page, scene.history),
-        "yours": f"{battle.ours.name}, {facts.condition(battle.ours)}",
+        **party.wear(seen.party, but=battle.party_slot),
+        "yours": f"{name}, {party.health(battle.ours) or 'unhurt'}",
         "opponent": ", ".join(filter(None, [opponent.name, *shown])),
         **({"levels": _compare(battle.ours.level - opponent.level)} if opponent.level else {}),
-        "recent": facts.recent(scene.history),
+        "recent": facts.recent(scene.history, 1, said),
     }
 
 
@@ -49,19 +52,22 @@ def _compare(lead: int) -> str:
 
 def _moves(scene: Scene, battle: Battle) -> list[Option[Action]]:
     useless, usable = scene.history.no_effect.get(battle.opponent.name, []), []
+    own = [move.data for move in scene.seen.party[battle.party_slot].moves]
     for slot, move in enumerate(battle.ours.moves):
         if move.pp and slot != battle.disabled_slot:
-            notes = [facts.move(move.data, move.pp), spell(buttons.move(scene.seen, slot))]
-            notes[1:1] = ["did not affect one before"] if move.data.name in useless else []
-            usable.append(Option[Action](f"Use {move.data.name}", "; ".join(notes), UseMove(slot)))
+            # The state describes its own moves, but not one that it has copied.
+            notes = [] if move.data in own else [party.move(move.data)]
+            notes += ["did not affect one before"] if move.data.name in useless else []
+            label, pressed = f"Use {move.data.name}", spell(buttons.move(scene.seen, slot))
+            usable.append(Option[Action](label, "; ".join(notes) or None, UseMove(slot), pressed))
     return usable or [_in_menu(scene.seen, "Struggle", FIGHT)]
 
 
 def _switches(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
     for slot, pokemon in enumerate(seen.party):
         if pokemon.hp and slot != battle.party_slot and not battle.trapped:
-            about = f"{facts.condition(pokemon)}; {spell(buttons.switch(seen, slot))}"
-            yield Option(f"Switch to {pokemon.name}", about, Switch(slot))
+            about, pressed = party.telling_apart(pokemon, seen.party), buttons.switch(seen, slot)
+            yield Option(f"Switch to {pokemon.name}", about, Switch(slot), spell(pressed))
 
 
 def _items(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
@@ -72,9 +78,9 @@ def _items(seen: Observation, battle: Battle) -> Iterator[Option[Action]]:
         verb = "Throw" if pocket is Pocket.BALLS else "Use the item"
         for index, item in enumerate(items):
             if item.data.in_battle:
-                about = f"{item.count} left; {spell(buttons.item(seen, pocket, index))}"
-                yield Option(f"{verb} {item.data.name}", about, UseItem(pocket, index))
+                pressed = spell(buttons.item(seen, pocket, index))
+                yield Option(f"{verb} {item.data.name}", None, UseItem(pocket, index), pressed)
 
 
 def _in_menu(seen: Observation, label: str, entry: Cursor) -> Option[Action]:
-    return Option(label, spell(buttons.in_battle(seen, entry)), Pick(entry))
+    return Option(label, None, Pick(entry), spell(buttons.in_battle(seen, entry)))

@@ -1,13 +1,15 @@
 """The places that the player might be making for, and the exit that starts the way to each."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from tallgrass_harness.gold.observation import Field
 from tallgrass_harness.gold.situations.errands import flights
 from tallgrass_harness.gold.situations.scene import Scene
-from tallgrass_harness.gold.world.atlas import Atlas, Spot
+from tallgrass_harness.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.gold.world.journeys import Goal, Journey, find_journeys
+from tallgrass_harness.gold.world.maps import MapId
 from tallgrass_harness.gold.world.sites.ground import FISH, WALK_IN_CAVE, WALK_IN_GRASS
 from tallgrass_harness.gold.world.sites.reach import Site
 
@@ -33,13 +35,17 @@ def find_destinations(
     """By place. One that cannot be reached now is left out."""
     here, shut = atlas.region_of(field, sites), scene.history.shut_exits()
 
+    @cache
+    def flights_from(place: MapId) -> list[Exit]:
+        return list(flights(field, atlas, atlas.maps[place]).values())
+
     def search(goals: dict[str, Goal], *, avoids: bool = False) -> dict[str, Journey]:
         return find_journeys(
             Spot(field.map.id, field.tile),
             here,
             goals,
             lambda spot: atlas.region(spot, field),
-            lambda place: list(flights(field, atlas, atlas.maps[place]).values()),
+            flights_from,
             {(atlas.places[place], label) for place, label in shut} if avoids else (),
         )
 

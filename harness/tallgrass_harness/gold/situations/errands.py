@@ -9,8 +9,8 @@ from tallgrass_harness.gold.actions.start_menu import FromBag, Listen, PutFirst,
 from tallgrass_harness.gold.actions.storage import DEPOSIT, WITHDRAW, Transfer
 from tallgrass_harness.gold.actions.walking import Visit
 from tallgrass_harness.gold.machine.buttons import Button, spell
-from tallgrass_harness.gold.observation import Field, MenuPage, Observation, Pocket, Pokemon
-from tallgrass_harness.gold.situations import buttons, facts
+from tallgrass_harness.gold.observation import Field, MenuPage, Observation, Pocket
+from tallgrass_harness.gold.situations import buttons, party
 from tallgrass_harness.gold.situations.prompt import can_learn
 from tallgrass_harness.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.gold.world.field_moves import FieldMove
@@ -22,7 +22,7 @@ from tallgrass_harness.gold.world.sites.reach import Site
 
 # The game's numbers for items.
 _BICYCLE, _RODS = 0x07, (0x3A, 0x3B, 0x3D)
-_FULL_PARTY, _FULL_BOX, _FULL_POCKET = 6, 20, 20
+_FULL_PARTY, _FULL_BOX = 6, 20
 # Where on the knob a station can be. A quarter of that, and a half, is its frequency.
 _STATIONS = (16, 28, 32, 52, 64, 72, 78, 80)
 # In steps, what flying is worth in time.
@@ -55,8 +55,8 @@ def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Optio
         slot = next(n for n, pokemon in enumerate(seen.party) if move in pokemon.field_moves)
         row = seen.party[slot].field_moves.index(move)
         pressed = spell(buttons.member(seen, slot, row))
-        about = pressed if fly_point is None else f"{pressed}, then the town on the map"
-        return Option(label, about, UseFieldMove(slot, row, fly_point))
+        pressed += "" if fly_point is None else ", then the town on the map"
+        return Option(label, None, UseFieldMove(slot, row, fly_point), pressed)
 
     for index, flight in flights(field, atlas, field.map).items():
         yield use(flight.label, FieldMove.FLY, index)
@@ -75,9 +75,8 @@ def from_the_bag(
     seen: Observation, field: Field, sites: Sequence[Site]
 ) -> Iterator[Option[Action]]:
     def option(label: str, pocket: Pocket, index: int, row: int = 0) -> Option[Action]:
-        return Option(
-            label, spell(buttons.item(seen, pocket, index, row)), FromBag(pocket, index, row)
-        )
+        pressed = spell(buttons.item(seen, pocket, index, row))
+        return Option(label, None, FromBag(pocket, index, row), pressed)
 
     shore = next((site for site in sites if site.label == FISH), None)
     rides = field.map.outdoors or field.map.environment in (Environment.CAVE, Environment.GATE)
@@ -98,13 +97,12 @@ def from_the_bag(
             # An item's menu starts with Use only if it has one, and goes on with Give and Toss.
             if data.works_when_held and seen.party:
                 yield option(f"Give {data.name} to hold", pocket, index, bool(data.in_field))
-            if pocket is Pocket.ITEMS and len(items) >= _FULL_POCKET:
+            if pocket is Pocket.ITEMS and seen.is_bag_full:
                 yield option(f"Toss {data.name}", pocket, index, bool(data.in_field) + 1)
     for index, machine in enumerate(seen.machines):
         if any(can_learn(seen, pokemon, machine.move) for pokemon in seen.party):
             teach = option(f"Teach {machine.move.name}", Pocket.MACHINES, index)
-            about = f"{machine.name}, {facts.move(machine.move)}; {teach.description}"
-            yield replace(teach, description=about)
+            yield replace(teach, description=f"{machine.name}, {party.move(machine.move)}")
 
 
 def reorderings(seen: Observation) -> Iterator[Option[Action]]:
@@ -113,8 +111,8 @@ def reorderings(seen: Observation) -> Iterator[Option[Action]]:
             # Switch comes after its field moves and its stats.
             row = len(pokemon.field_moves) + 1
             pressed = spell(buttons.member(seen, slot, row) + buttons.choosing(slot, 0))
-            about = f"level {pokemon.level}, {'/'.join(pokemon.types)}; {pressed}"
-            yield Option(f"Put {pokemon.name} first", about, PutFirst(slot, row))
+            about = party.telling_apart(pokemon, seen.party)
+            yield Option(f"Put {pokemon.name} first", about, PutFirst(slot, row), pressed)
 
 
 def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterator[Option[Action]]:
@@ -122,25 +120,25 @@ def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterato
     if pc is None or not seen.party:
         return
 
-    def option(verb: str, pokemon: Pokemon, row: int, index: int) -> Option[Action]:
+    def option(label: str, about: str | None, row: int, index: int) -> Option[Action]:
         pressed = [Button.A, *buttons.choosing(0, row), *buttons.choosing(0, index), Button.A]
-        transfer = Option[Action](f"{verb} {pokemon.name}", spell(pressed), Transfer(row, index))
-        found = _after_walking(transfer, pc, field)
-        return replace(found, description=f"level {pokemon.level}, {found.description}")
+        return _after_walking(Option(label, about, Transfer(row, index), spell(pressed)), pc, field)
 
     for slot, pokemon in enumerate(seen.party if len(seen.box) < _FULL_BOX else ()):
         if any(other.hp for n, other in enumerate(seen.party) if n != slot):
-            yield option("Deposit", pokemon, DEPOSIT, slot)
+            about = party.telling_apart(pokemon, seen.party)
+            if not pokemon.holds_mail:
+                yield option(f"Deposit {pokemon.name}", about, DEPOSIT, slot)
     for index, pokemon in enumerate(seen.box if len(seen.party) < _FULL_PARTY else ()):
-        yield option("Withdraw", pokemon, WITHDRAW, index)
+        yield option(f"Withdraw {pokemon.name}", f"level {pokemon.level}", WITHDRAW, index)
 
 
 def radio(seen: Observation) -> Iterator[Option[Action]]:
     for knob in _STATIONS if "radio" in seen.cards else ():
-        about = f"{spell(buttons.page(seen, MenuPage.POKEGEAR))}, then the radio's knob"
-        yield Option(f"Tune the radio to {knob / 4 + 0.5:.1f}", about, Listen(knob))
+        pressed = f"{spell(buttons.page(seen, MenuPage.POKEGEAR))}, then the radio's knob"
+        yield Option(f"Tune the radio to {knob / 4 + 0.5:.1f}", None, Listen(knob), pressed)
 
 
 def _after_walking(option: Option[Action], site: Site, field: Field) -> Option[Action]:
-    pressed = f"{spell(buttons.to_site(site, field))} {option.description}".strip()
-    return Option(option.label, f"at {site.tile}; {pressed}", Visit(site, option.action))
+    pressed = f"{spell(buttons.to_site(site, field))} {option.buttons}".strip()
+    return replace(option, action=Visit(site, option.action), buttons=pressed)

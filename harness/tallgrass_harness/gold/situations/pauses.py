@@ -6,7 +6,7 @@ from tallgrass_harness.gold.actions.menus import Answer
 from tallgrass_harness.gold.observation import Observation
 from tallgrass_harness.gold.situations import errands, facts
 from tallgrass_harness.gold.situations.labels import distinct
-from tallgrass_harness.gold.situations.scene import PLAYING, Scene
+from tallgrass_harness.gold.situations.scene import Scene
 
 LEAD, STEP = "lead", "step"
 IS_DONE = "It is done"
@@ -29,10 +29,10 @@ def who_leads(scene: Scene) -> Decision[Action]:
     ]
     options = [Option[Action](f"Keep {party[0].name} first", None, Answer())]
     options += errands.reorderings(scene.seen)
-    question = f"{PLAYING} Who leads the party, and so fights first and gains the most?"
+    question = "Who leads the party, and so fights first and gains the most?"
     return Decision(LEAD, scene.facts() | {"levels": gaps}, question, distinct(options))
 
 
 def is_step_done(scene: Scene) -> Decision[Action]:
     options = [Option[Action](label, None, Answer()) for label in (IS_DONE, "Not yet")]
-    return Decision(STEP, scene.facts(), f"{PLAYING} Is the walkthrough's goal reached?", options)
+    return Decision(STEP, scene.facts(), "Is the walkthrough's goal reached?", options)

@@ -17,10 +17,10 @@ from tallgrass_harness.gold.machine.buttons import Button, spell
 from tallgrass_harness.gold.machine.topics import Topic
 from tallgrass_harness.gold.machine.waits import Wait
 from tallgrass_harness.gold.observation import Entry, Menu, Observation, Pokemon, Purpose
-from tallgrass_harness.gold.situations import facts
+from tallgrass_harness.gold.situations import facts, party
 from tallgrass_harness.gold.situations.battle import battle_facts
 from tallgrass_harness.gold.situations.labels import distinct
-from tallgrass_harness.gold.situations.scene import PLAYING, Scene
+from tallgrass_harness.gold.situations.scene import Scene
 from tallgrass_harness.gold.world.field_moves import BADGE_FOR
 
 KIND = "prompt"
@@ -38,18 +38,18 @@ _PURPOSES = {
 
 
 def decide(scene: Scene) -> Decision[Action]:
-    seen = scene.seen
-    state = battle_facts(scene, seen.battle) if seen.battle else scene.facts()
+    seen, said = scene.seen, facts.QUESTION
+    state = battle_facts(scene, seen.battle, said) if seen.battle else scene.facts(said)
     if asked := _asked(seen):
         state["the game asks"] = asked
     if seen.move:
-        state["new move"] = f"{seen.move.name} ({facts.move(seen.move)})"
+        state["new move"] = f"{seen.move.name} ({party.move(seen.move)})"
     if seen.menu and seen.menu.pocket is not None:
         state["pocket"] = seen.menu.pocket.name.lower().replace("_", " ")
     state["screen"] = list(seen.screen)
     if at := [e.text for e in seen.menu.entries if e.at == seen.menu.cursor] if seen.menu else []:
         state["cursor"] = at[0]
-    question = f"{PLAYING} How do you answer what is on the screen?"
+    question = "How do you answer what is on the screen?"
     return Decision(KIND, state, question, distinct(_options(seen)))
 
 
@@ -69,7 +69,7 @@ def _options(seen: Observation) -> list[Option[Action]]:
     if seen.wait is Wait.AMOUNT:
         amounts = [SetAmount(n) for n in sorted({*_AMOUNTS, seen.most}) if 0 < n <= seen.most]
         takes: list[Option[Action]] = [
-            Option(f"Take {a.count}", spell(a.buttons), a) for a in amounts
+            Option(f"Take {a.count}", None, a, spell(a.buttons)) for a in amounts
         ]
         return [*takes, _press("Go back", Button.B)]
     if (menu := seen.menu) is None:
@@ -89,7 +89,7 @@ def _options(seen: Observation) -> list[Option[Action]]:
 def _forgettable(menu: Menu, pupil: Pokemon) -> Iterator[Option[Action]]:
     for entry, move in zip(menu.entries, pupil.moves, strict=False):
         if move.data.number not in BADGE_FOR:
-            yield _pick(menu, entry, f"Forget {move.data.name}", facts.move(move.data, move.pp))
+            yield _pick(menu, entry, f"Forget {move.data.name}", party.move(move.data))
 
 
 def _entries(seen: Observation, menu: Menu) -> Iterator[Option[Action]]:
@@ -98,7 +98,7 @@ def _entries(seen: Observation, menu: Menu) -> Iterator[Option[Action]]:
             yield _pick(menu, entry, entry.text or f"Entry {entry.at.row + 1}", entry.detail)
         elif entry.at.row < len(seen.party) and _is_fit(seen, menu, entry.at.row):
             pokemon = seen.party[entry.at.row]
-            yield _pick(menu, entry, pokemon.name, facts.condition(pokemon))
+            yield _pick(menu, entry, pokemon.name, party.condition(pokemon))
 
 
 def _is_fit(seen: Observation, menu: Menu, slot: int) -> bool:
@@ -117,7 +117,7 @@ def can_learn(seen: Observation, pokemon: Pokemon, move: MoveData) -> bool:
 
 def _pick(menu: Menu, entry: Entry, label: str, detail: str) -> Option[Action]:
     buttons = spell([*presses_between(menu.cursor, entry.at), Button.A])
-    return Option(label, f"{detail}; {buttons}" if detail else buttons, Pick(entry.at))
+    return Option(label, detail or None, Pick(entry.at), buttons)
 
 
 def _navigation(seen: Observation, menu: Menu) -> Iterator[Option[Action]]:
@@ -136,4 +136,4 @@ def _navigation(seen: Observation, menu: Menu) -> Iterator[Option[Action]]:
 
 
 def _press(label: str, *buttons: Button) -> Option[Action]:
-    return Option(label, spell(buttons), Press(buttons))
+    return Option(label, None, Press(buttons), spell(buttons))

@@ -6,9 +6,7 @@ from typing import Any
 from tallgrass_harness.gold.guide import Page
 from tallgrass_harness.gold.history import History
 from tallgrass_harness.gold.observation import Observation
-from tallgrass_harness.gold.situations import facts
-
-PLAYING = "You are playing Pokémon Gold."
+from tallgrass_harness.gold.situations import facts, party
 
 
 @dataclass(frozen=True)
@@ -18,13 +16,15 @@ class Scene:
     page: Page | None
     history: History
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, said: int = facts.SPEECH) -> dict[str, Any]:
         """Outside battle. What changes least comes first."""
+        heading = self.history.heading
         return {
-            **facts.walkthrough(self.page),
+            **facts.opening(self.seen, self.page, self.history),
             "time": self.seen.time,
             **facts.belongings(self.seen),
-            **facts.team(self.seen, self.page, self.history),
+            **({"heading for": heading} if heading else {}),
             "place": self.place,
-            "recent": facts.recent(self.history),
+            **party.wear(self.seen.party),
+            "recent": facts.recent(self.history, 2, said),
         }

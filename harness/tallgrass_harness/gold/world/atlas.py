@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from tallgrass_harness.gold.cartridge.rom import Cartridge
@@ -63,11 +64,11 @@ class Atlas:
 
     def region_of(self, field: Field, sites: Sequence[Site]) -> Region:
         exits = [
-            Exit(site.label, len(site.route), arrival)
+            Exit(intern(site.label), len(site.route), arrival)
             for site in sites
             if site.use is Use.LEAVE and (arrival := self._arrival(field.map, site))
         ]
-        return Region({site.label: len(site.route) for site in sites}, exits)
+        return Region({intern(site.label): len(site.route) for site in sites}, exits)
 
     def labels(self, place: MapId) -> list[str]:
         """Of all that can ever be on a map. One whose looks change in the story is "someone"."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tallgrass_harness.gold.world.field_moves import FieldMove
@@ -71,6 +71,15 @@ class Step(NamedTuple):
     use: FieldMove | None = None
 
 
+# Hundreds of maps are kept, and their tiles and steps are mostly the same: each is held once.
+_tile = cache(Tile)
+
+
+@cache
+def _shared(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    return tuple(step._replace(to=_tile(*step.to)) for step in steps)
+
+
 def can_warp(code: int) -> bool:
     """A warp that the map lists works only while its tile is one of these."""
     return code == Collision.PIT or code & _FAMILY == Collision.MAT_DOWN
@@ -103,7 +112,7 @@ class Terrain:
             x, y = 2 * (column - BORDER_BLOCKS), 2 * (row - BORDER_BLOCKS)
             if block and -2 <= x <= 2 * width and -2 <= y <= 2 * height:
                 for corner in range(4):
-                    codes[Tile(x + corner % 2, y + corner // 2)] = collisions[4 * block + corner]
+                    codes[_tile(x + corner % 2, y + corner // 2)] = collisions[4 * block + corner]
         land, water = ({c for c, kind in enumerate(permissions) if kind & 15 == n} for n in (0, 1))
         return cls(2 * width, 2 * height, codes, land, water)
 
@@ -119,7 +128,8 @@ class Terrain:
     def steps(self, tile: Tile) -> tuple[Step, ...]:
         """With nobody in the way and every field move, and before any slide on ice."""
         if tile not in self._steps:
-            self._steps[tile] = tuple(filter(None, (self._step(tile, d) for d in DIRECTIONS)))
+            found = (self._step(tile, direction) for direction in DIRECTIONS)
+            self._steps[_tile(*tile)] = _shared(tuple(filter(None, found)))
         return self._steps[tile]
 
     def slide(self, step: Step, blocked: Collection[Tile]) -> Step:

@@ -8,7 +8,7 @@ from tallgrass_harness.players.reference.gold.reading import Reading
 
 _CHOSEN = 1000
 # Where its choice is set aside or it has none, it looks around, and leaves its things alone.
-_HARMLESS = ("Go ", "Talk ", "Wait", "Keep ", "It is done")
+_HARMLESS = ("Go ", "Talk ", "Wait", "Keep ", "It is done", "Close it")
 _OTHERS = 0.001
 
 
@@ -21,6 +21,8 @@ def weigh(request: Request, seed: int, chance: RandomPlayer) -> dict[str, dict[s
         chosen[ACTION] = prompts.answer(reading)
     elif "battle" in reading.state:
         chosen[ACTION] = battle.turn(reading)
+    elif "open" in reading.state:
+        chosen[ACTION] = overworld.in_menu(reading)
     elif "tile" in reading.state:
         chosen[WHERE], chosen[ACTION] = overworld.move_on(reading, options_of(request, WHERE))
     else:

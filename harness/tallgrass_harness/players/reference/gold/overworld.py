@@ -27,21 +27,32 @@ def move_on(reading: Reading, places: Options) -> tuple[str | None, str | None]:
         limits = (1, 1)
     if center and any(_is_worn(member, *limits) for member in reading.fighters):
         return center, way_to(options, center)
-    if not center and (item := _first_aid(reading)):
-        return goal, item
-    if junk := _junk(reading):
-        return goal, junk
-    if lead := new_lead(reading, trains=bool(ground)):
-        return goal, lead
+    if (not center and _first_aid(reading)) or "the bag is full" in reading.state:
+        return goal, "Open the bag"
+    if _leader(reading, trains=bool(ground)):
+        return goal, "Open the party menu"
     if reading.trainees and ground:
         return ground, way_to(options, ground) or reading.offered(*_TRAINING)
     return goal, advised or way_to(options, goal)
 
 
+def in_menu(reading: Reading) -> str:
+    """What it has opened the menu for."""
+    errand = _junk(reading) or reading.offered(*_first_aid(reading))
+    lead = new_lead(reading, trains=True) or new_lead(reading, trains=False)
+    return errand or lead or "Close it"
+
+
 def new_lead(reading: Reading, *, trains: bool) -> str | None:
+    leader = _leader(reading, trains=trains)
+    return reading.label_for(leader, "Put {} first") if leader else None
+
+
+def _leader(reading: Reading, *, trains: bool) -> Member | None:
+    """Who should go first, and does not."""
     fit = [m for m in reading.trainees if m.hp and trains] or [m for m in reading.fighters if m.hp]
     first = next((member for member in reading.party if member.hp), None)
-    return reading.label_for(fit[0], "Put {} first") if fit and first not in fit else None
+    return fit[0] if fit and first not in fit else None
 
 
 def patient(reading: Reading, item: str) -> Member | None:
@@ -75,6 +86,7 @@ def _junk(reading: Reading) -> str | None:
     return next((o for o in reading.options if o.startswith("Toss ") and o not in keeps), None)
 
 
-def _first_aid(reading: Reading) -> str | None:
+def _first_aid(reading: Reading) -> list[str]:
     items = [*REVIVES, *(name for name, hp in POTIONS.items() if hp >= 50), *CURES]
-    return reading.offered(*(f"Use the item {item}" for item in items if patient(reading, item)))
+    owned = {entry.rpartition(" x")[0] or entry for entry in reading.state["bag"]}
+    return [f"Use the item {item}" for item in items if item in owned and patient(reading, item)]

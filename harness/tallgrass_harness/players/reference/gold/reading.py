@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from tallgrass_harness.players.gold_text import Options
@@ -11,9 +11,13 @@ from tallgrass_harness.players.reference.gold.knowledge import SPECIAL, WORTH, t
 # In training it fights whatever it meets above this share of HP, and heals below it.
 FIT_TO_TRAIN = 0.7
 
-_MOVE = re.compile(r"(.+) \(([^,]+), (?:power (\d+))?[^()]*?(?:hits (\d+)%, )?(\d+)/(\d+) PP\)")
-_CONDITION = re.compile(r"([^,]+), level (\d+), ([^,]+), (?:HP (\d+)/(\d+)|fainted)(?:, (\w+))?")
-_STATS = re.compile(r"attack (\d+), special attack (\d+)")
+_MOVE = re.compile(
+    r"(.+) \((?:([^,]+), power (?:(\d+)|varies))?[^()]*?(?:hits (\d+)%, )?(\d+) PP\)"
+)
+_MEMBER = re.compile(
+    r"([^,]+), level (\d+), ([^,]+), (\d+) HP(?:, attack (\d+), special attack (\d+))?"
+)
+_HEALTH = re.compile(r", (?:HP (\d+)/\d+(?:, (\w+))?|(fainted))")
 _OPPONENT = re.compile(r"([^,]+)(?:, level (\d+), (?:HP bar at (\d+)%)?)?")
 
 
@@ -68,21 +72,34 @@ class Foe:
 def read_move(text: str) -> Move | None:
     if not (found := _MOVE.fullmatch(text)):
         return None
-    name, kind, power, accuracy, pp, most = found.groups()
+    name, kind, power, accuracy, pp = found.groups("")
     worth = int(power or 0) * int(accuracy or 100) / 100 * WORTH.get(name, 1)
-    return Move(name, kind, worth, int(pp), int(most))
+    return Move(name, kind.upper(), worth, int(pp), int(pp))
 
 
+@lru_cache(maxsize=32)
 def _member(text: str) -> Member | None:
-    """None for an egg."""
-    if not (found := _CONDITION.match(text)):
+    """As if it were fresh. None for an egg."""
+    if not (found := _MEMBER.match(text)):
         return None
-    name, level, types, hp, most, status = found.groups()
-    member = Member(name, int(level), tuple(types.split("/")), int(hp or 0), int(most or 0), status)
-    if stats := _STATS.search(text):
-        moves = tuple(filter(None, map(read_move, text.split("; ")[2:])))
-        return replace(member, attack=int(stats[1]), special_attack=int(stats[2]), moves=moves)
-    return member
+    name, types = found[1].partition(" #")[0], tuple(found[3].upper().split("/"))
+    level, hp, attack, special_attack = (int(number or 1) for number in found.group(2, 4, 5, 6))
+    moves = tuple(filter(None, map(read_move, text.split("; ")[1:])))
+    return Member(name, level, types, hp, hp, None, attack, special_attack, moves)
+
+
+def _worn(member: Member, text: str) -> Member:
+    spent = (entry.rpartition(" ") for entry in text.partition("PP left: ")[2].split(", "))
+    left = {name: pp for name, _, pp in spent}
+    moves = tuple(replace(move, pp=int(left.get(move.name, move.pp))) for move in member.moves)
+    if found := _HEALTH.search(text):
+        return replace(member, hp=int(found[1] or 0), status=found[2], moves=moves)
+    return replace(member, moves=moves)
+
+
+def _name_in(text: str) -> str:
+    """With its number, if it has namesakes."""
+    return text.partition(",")[0]
 
 
 @dataclass(frozen=True)
@@ -97,7 +114,14 @@ class Reading:
 
     @cached_property
     def party(self) -> list[Member]:
-        return list(filter(None, map(_member, self.state.get("party", []))))
+        return list(self._by_name.values())
+
+    @cached_property
+    def _by_name(self) -> dict[str, Member]:
+        lines = [*self.state.get("hurt or tired", []), self.state.get("yours", "")]
+        wear = {_name_in(line): line for line in lines}
+        fresh = ((_name_in(line), _member(line)) for line in self.state.get("party", []))
+        return {name: _worn(member, wear.get(name, "")) for name, member in fresh if member}
 
     @cached_property
     def fighters(self) -> list[Member]:
@@ -114,9 +138,7 @@ class Reading:
     @cached_property
     def ours(self) -> Member | None:
         """The one that is out."""
-        shown = _member(self.state.get("yours", ""))
-        same = (m for m in self.party if shown and (m.name, m.level) == (shown.name, shown.level))
-        return next(same, shown)
+        return self._by_name.get(_name_in(self.state.get("yours", "")))
 
     @cached_property
     def foe(self) -> Foe | None:
@@ -138,7 +160,7 @@ class Reading:
 
     def label(self, start: str, level: str) -> str | None:
         named = [option for option in self.options if option.partition(" #")[0] == start]
-        return min(named, key=lambda o: f"{level}," not in self.options[o], default=None)
+        return min(named, key=lambda o: level not in self.options[o].split(", "), default=None)
 
     def advised(self) -> str | None:
         """The first of the walkthrough's options that is offered. The seed settles an "or"."""
