@@ -17,6 +17,7 @@ from tallgrass._errors import InputError
 from tallgrass._files import read_request
 from tallgrass._install import require_extra
 from tallgrass_server.access.commands import DataDir, data_folder, keys
+from tallgrass_server.distil.command import distil
 from tallgrass_server.engines.settings import parse_arguments
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 app.add_typer(keys, name="keys")
+app.command()(distil)
 _access = partial(typer.Option, rich_help_panel="Access")
 _cost = partial(typer.Option, rich_help_panel="Cost")
 

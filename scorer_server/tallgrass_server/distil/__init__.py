@@ -1,0 +1,1 @@
+"""Trains a small model on the decisions in run folders."""

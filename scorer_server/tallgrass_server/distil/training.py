@@ -1,0 +1,63 @@
+"""The training loop. What a step does follows from the seed and its number, so it can resume."""
+
+import io
+import random
+import time
+from datetime import timedelta
+
+import torch
+
+from tallgrass._cli.console import progress
+from tallgrass_server.distil.corpus import Corpus
+from tallgrass_server.distil.prompts import Prompts
+from tallgrass_server.distil.student import Student
+from tallgrass_server.distil.workshop import Workshop
+
+BATCH = 16
+_RATE, _WARM_UP_STEPS = 3e-3, 50
+# Of the steps: the rate falls to nothing over the last so many.
+_COOLING = 0.4
+_SECONDS_BETWEEN_CHECKPOINTS = 10
+_CHECKPOINT = "checkpoint.pt"
+
+
+def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop) -> None:
+    plan, optimizers = workshop.plan, _optimizers(student)
+    parts: list[Student | torch.optim.Optimizer] = [student, *optimizers]
+    first = 0
+    if saved := workshop.read(_CHECKPOINT):
+        first, states = torch.load(io.BytesIO(saved), weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+        progress.print(f"Going on after step {first:,}")
+    started = kept = time.monotonic()
+    losses = []
+    for step in range(first + 1, plan.steps + 1):
+        chance = random.Random(f"step {plan.seed} {step}")
+        for _, rows in prompts.rows(corpus.draw(BATCH, chance), chance):
+            (loss := student.loss(rows) / BATCH).backward()  # type: ignore[no-untyped-call]
+            losses.append((step, loss.item()))
+        torch.nn.utils.clip_grad_norm_(student.parameters(), 1)
+        share = min(1, step / _WARM_UP_STEPS, (plan.steps + 1 - step) / (_COOLING * plan.steps))
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = _RATE * share
+            optimizer.step()
+            optimizer.zero_grad()
+        now = time.monotonic()
+        if now > kept + _SECONDS_BETWEEN_CHECKPOINTS or step in (first + 1, plan.steps):
+            torch.save((step, [part.state_dict() for part in parts]), content := io.BytesIO())
+            workshop.write(_CHECKPOINT, content.getvalue())
+            mean = sum(loss for _, loss in losses) / len(dict(losses))
+            left = timedelta(seconds=round((now - started) / (step - first) * (plan.steps - step)))
+            progress.print(f"Step {step:,} of {plan.steps:,}: loss {mean:.3f}, {left} left")
+            kept, losses = now, []
+
+
+def _optimizers(student: Student) -> list[torch.optim.Optimizer]:
+    """Muon is for the layers' matrices alone."""
+    matrices = [one for one in student.llama.model.layers.parameters() if one.ndim == 2]
+    rest = [one for one in student.parameters() if not any(one is other for other in matrices)]
+    return [
+        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0),
+    ]

@@ -1,0 +1,190 @@
+"""`tallgrass distil`, on a made-up game that takes seconds to learn."""
+
+import json
+import random
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+import transformers
+from tokenizers import Tokenizer
+
+from tallgrass import Choice, Client, InputError, Request
+from tallgrass._stored import find_runs
+from tallgrass_harness.game import Decision, Option
+from tallgrass_harness.players.random import RandomPlayer, answer
+from tallgrass_server.distil.corpus import Corpus, gather, remarks
+from tallgrass_server.distil.examples import Example, examples_in, logged_answers
+from tallgrass_server.distil.pipeline import distil
+from tallgrass_server.distil.prompts import Prompts
+from tallgrass_server.distil.workshop import Plan, open_workshop
+from tests.support.processes import (
+    COMMAND,
+    ENVIRONMENT,
+    assert_refused,
+    needs_triton,
+    serving,
+    tallgrass,
+)
+from tests.support.runs import Climb, play, read_json, read_lines, write_lines
+
+SAID = "The rope is safe. Go on!"
+HOLDS = ("root", "ledge", "crack", "vine", "spur")
+
+
+def holds(chance):
+    names = chance.sample(HOLDS, 3)
+    return dict(zip(names, ["firm", "loose", "loose"], strict=True))
+
+
+class Cliff(Climb):
+    """One hold is firm. It always comes first, which a model must not go by."""
+
+    def next(self):
+        chance = random.Random(str(self._random.getstate()))
+        options = [Option(name, about, 1) for name, about in holds(chance).items()]
+        return Decision("battle", {"said": SAID, "wind": chance.randrange(99)}, "Which?", options)
+
+
+class Careful(RandomPlayer):
+    def score(self, request):
+        options = request.questions["action"].options.values()
+        return answer(request, {"action": [8 if o == "firm" else 1 for o in options]}, "careful")
+
+
+@pytest.fixture(scope="module")
+def games(tmp_path_factory):
+    out = tmp_path_factory.mktemp("games")
+    for seed in range(5):
+        folder, _, _ = play(out, Cliff(seed), Careful(0), max_decisions=80)
+        edit(folder, seed=seed)
+    return out
+
+
+@pytest.fixture(scope="module")
+def model(games, tmp_path_factory):
+    out = tmp_path_factory.mktemp("models") / "climber"
+    return out, distil([games], out, Plan(steps=120, seed=0, teacher=None))
+
+
+@pytest.fixture
+def copied(games, tmp_path):
+    return sorted(shutil.copytree(games, tmp_path / "games").iterdir())
+
+
+def edit(folder, **fields):
+    (folder / "run.json").write_text(json.dumps(read_json(folder / "run.json") | fields))
+
+
+@needs_triton
+def test_the_model_is_served_like_any_other_and_gives_its_teachers_probabilities(model, tmp_path):
+    (folder, figures), chance = model, random.Random(9)
+    assert figures["held_out"]["cliff battle action"]["agreement"] == 1
+    with serving(tmp_path, "--model", folder) as server, Client(server.address) as client:
+        assert client.info().models[0].max_options == 255
+        for _ in range(20):
+            options = chance.sample(list(holds(chance).items()), 3)
+            request = Request({"said": SAID, "wind": 7}, {"q": Choice(dict(options), "Which?")})
+            given = client.score(request).choices["q"].probabilities
+            wanted = {name: 0.8 if about == "firm" else 0.1 for name, about in options}
+            assert given == pytest.approx(wanted, abs=0.1)
+
+
+def test_the_folder_is_an_ordinary_one_with_a_card_and_no_sentence_in_its_vocabulary(model):
+    folder, figures = model
+    loaded = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    assert loaded.num_parameters() == figures["parameters"]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    assert tokenizer.decode(tokenizer.encode("서울 → é")) == "서울 → é"
+    assert [tokenizer.decode([t]) for t in tokenizer.encode(SAID)][:2] == ["The", " rope is safe"]
+    assert not (folder / "unfinished").exists()
+    assert "imitate\ncareful in cliff" in (folder / "README.md").read_text()
+
+
+def test_each_options_end_is_found_whatever_its_text(model):
+    options = {"a,b": '"}, {"identifier":"', "é": None, "last": "x" * 50}
+    example = Example('{"identifier":"A"}', json.dumps([None, options]), (0.5, 0.3, 0.2), "", "")
+    [(_, rows)] = Prompts(model[0]).rows([example], random.Random(1))
+    tokenizer = Tokenizer.from_file(str(model[0] / "tokenizer.json"))
+    for end, share in zip(rows.ends[0], rows.probabilities[0].tolist(), strict=True):
+        name = list(options)[example.probabilities.index(round(share, 1))]
+        text = tokenizer.decode(rows.tokens[0, : end + 1].tolist())
+        assert text.endswith((f'{name}\\"}}"}}', f'{name}"}}'))
+
+
+def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(games, tmp_path, capsys):
+    killed, whole, plan = tmp_path / "killed", tmp_path / "whole", Plan(12, 3, "random")
+    command = [COMMAND, "distil", games, "--out", killed, "--steps=12", "--seed=3"]
+    with subprocess.Popen(
+        [*command, "--teacher=random"], stderr=subprocess.PIPE, text=True, env=ENVIRONMENT
+    ) as process:
+        assert any(line.startswith("Step 1 of 12") for line in process.stderr)
+        process.kill()
+    assert_refused(tallgrass(*command[1:]), "other settings (teacher)")
+    figures = distil([games], killed, plan)
+    assert "Going on after step" in capsys.readouterr().err
+    assert distil(sorted(games.iterdir(), reverse=True), whole, plan) == figures
+    assert figures["teachers"] == ["random"]
+    assert figures["held_out"]["cliff battle action"]["agreement"] < 0.7
+    for file in whole.iterdir():
+        assert file.read_bytes() == (killed / file.name).read_bytes(), file.name
+
+
+def test_whole_games_are_held_out_and_repeats_are_dropped(copied):
+    for number, folder in enumerate(copied):
+        lines = read_lines(folder / "decisions.jsonl")
+        for line in lines:
+            line["request"]["state"] = {"game": number, "turn": line["n"]}
+        write_lines(folder / "decisions.jsonl", lines + lines[:3])
+    corpus = gather(find_runs(copied), logged_answers, seed=0)
+    sides = [Counter(e.asked()[0]["game"] for e in s) for s in (corpus.training, corpus.held_out)]
+    assert [list(side.values()) for side in sides] == [[80] * 4, [80]]
+    assert (len(sides[0] + sides[1]), corpus.repeats) == (5, 15)
+
+
+def test_rare_deeds_are_drawn_more_often_than_they_occur():
+    common, rare = (Example("", "", (), "kind", verb) for verb in ("Go", "Teach"))
+    drawn = Corpus([common] * 100 + [rare], [], 0).draw(5_000, random.Random(0))
+    assert drawn.count(rare) / len(drawn) == pytest.approx(1 / 11, abs=0.01)
+
+
+def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none():
+    orders = {"action": "ab", "action 2": "ba", "where": "x", "plan": "yz"}
+    questions = {k: {"type": "choice", "criteria": dict.fromkeys(v)} for k, v in orders.items()}
+    answers = {"action": {"a": 1, "b": 0}, "action 2": {"b": 0.5, "a": 0.5}, "where": {"x": 1}}
+    line = {"kind": "battle", "request": {"state": "", "questions": questions}}
+    assert [e.probabilities for e in examples_in(line, answers, "cliff")] == [(0.75, 0.25)]
+
+
+def test_mixed_versions_and_a_half_written_line_are_told_of_and_used(copied):
+    assert not list(remarks(find_runs(copied)))
+    for folder, version in zip(copied, "34", strict=False):
+        edit(folder, versions={"gold": version})
+    with (copied[0] / "decisions.jsonl").open("a") as log:
+        log.write('{"n": 81, "ki')
+    half, mixed = remarks(runs := find_runs(copied))
+    assert f"{copied[0].name}/decisions.jsonl is half written" in half
+    assert "versions of gold (3, 4)" in mixed
+    assert len(gather(runs, logged_answers, seed=0).training) > 300
+
+
+def test_bad_input_is_refused_by_name_and_nothing_is_lost(copied, tmp_path):
+    out = tmp_path / "out"
+    assert_refused(tallgrass("distil", copied[0], "--out", out), "on one seed")
+    assert not out.exists()
+    plan = Plan(1, 0, None)
+    for folders, target, phrase in (
+        (copied[:2], out, "too little to learn from: [78][0-9] distinct"),
+        (copied, copied[0], "is there already"),
+        (copied, copied[0] / "run.json", "is there already"),
+    ):
+        with pytest.raises(InputError, match=phrase):
+            distil(folders, target, plan)
+    with open_workshop(out, plan, []), pytest.raises(InputError, match="another process"):
+        distil(copied, out, plan)
+    lines = read_lines(copied[1] / "decisions.jsonl")
+    lines[4]["answers"]["action"]["probabilities"][lines[4]["taken"]] = -1
+    write_lines(copied[1] / "decisions.jsonl", lines)
+    with pytest.raises(InputError, match=f"{copied[1].name} is damaged.*decision 5"):
+        distil(copied, out, plan)
