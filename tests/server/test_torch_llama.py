@@ -17,7 +17,7 @@ from tests.support.tiny_models import PlainModel
 SHAPE = {
     "vocab_size": 64,
     "hidden_size": 128,
-    "intermediate_size": 160,
+    "intermediate_size": 1024,
     "num_hidden_layers": 2,
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
@@ -68,15 +68,24 @@ async def test_logits_match_transformers_fresh_and_after_a_prefix(name, tmp_path
             assert logits == pytest.approx(plain.logits(prompt), abs=1e-4)
 
 
+@pytest.mark.anyio
+async def test_bfloat16_stays_close_in_the_kernels_for_large_products(tmp_path):
+    write(tmp_path, "qwen3")
+    engine = TorchEngine(str(tmp_path), device="cpu", dtype="bfloat16")
+    prompt = Prompt(tuple(random.Random(0).choices(range(64), k=300)), (9, 0, 63))
+    [logits] = (await engine.score([prompt])).logits
+    assert logits == pytest.approx(PlainModel(tmp_path).logits(prompt), abs=0.1)
+
+
 @settings(max_examples=30)
 @given(
-    lengths=st.lists(st.integers(1, 300), min_size=1, max_size=3),
+    lengths=st.lists(st.integers(1, 400), min_size=1, max_size=3),
     group=st.integers(1, 3),
     spread=st.sampled_from([1, 5]),
 )
-@example(lengths=[64, 128], group=2, spread=1)
+@example(lengths=[256, 256], group=2, spread=1)
 # Scores far beyond those whose exponential fits in a float.
-@example(lengths=[10, 200], group=2, spread=100)
+@example(lengths=[10, 300], group=2, spread=100)
 def test_attention_is_causal_for_any_lengths(lengths, group, spread):
     torch.manual_seed(0)
     memory = [torch.randn(4, length, 32) for length in lengths]

@@ -4,12 +4,19 @@ On x86 that is oneDNN's: torch's default, MKL, runs at under half its speed on A
 torch reaches oneDNN in float32 only through the operators that its own compiler uses.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-# Under this, the 20 µs that a call to oneDNN costs are more than it saves.
-_FEWEST_WEIGHTS = 128 * 128
+Linear = Callable[[Tensor], Tensor]
+
+# In a product with fewer multiplications, the 20 µs of a call to oneDNN are more than it saves.
+_SMALL_PRODUCT = 2**21
+# A layer with this many weights has no small products to speak of.
+_LARGE_LAYER = 2**17
 # oneDNN compiles a kernel for each shape, in about 1 ms, and keeps the last 1,024. Rounding the
 # number of rows up to a multiple of this lets it keep all that it needs.
 ROW_MULTIPLE = 8
@@ -26,57 +33,33 @@ def has_onednn(like: Tensor) -> bool:
     return x86 and like.dtype in (torch.float32, torch.bfloat16)
 
 
-def onednn_linear(
-    x: Tensor, weight: Tensor, bias: Tensor | None = None, then: str = "none"
-) -> Tensor:
-    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, then, [], "")
+def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
     return result
 
 
-class Linear:
-    """A layer, with each of the steps that can follow one in a transformer."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self._weight, self._bias = weight, bias
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return functional.linear(x, self._weight, self._bias)
-
-    def silu(self, x: Tensor) -> Tensor:
-        return functional.silu(self(x), inplace=True)
-
-    def times(self, x: Tensor, other: Tensor) -> Tensor:
-        return self(x).mul_(other)
-
-    def plus(self, x: Tensor, other: Tensor) -> Tensor:
-        return self(x).add_(other)
-
-
-class _PackedLinear(Linear):
-    """Its weights are laid out once as oneDNN's kernel reads them."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS), bias)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return onednn_linear(x, self._weight, self._bias)
-
-
 def fastest_linear(weight: Tensor, bias: Tensor | None = None) -> Linear:
-    return (_PackedLinear if _gains(weight) else Linear)(weight, bias)
-
-
-class _OneDnnModule(torch.nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        return onednn_linear(input, self.weight, self.bias)
+    """It may keep only a copy of the weights, laid out as oneDNN's kernel reads them."""
+    if not has_onednn(weight):
+        return partial(functional.linear, weight=weight, bias=bias)
+    if weight.numel() < _LARGE_LAYER:
+        return partial(_by_size, weight=weight, bias=bias)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
+    return partial(onednn_linear, weight=packed, bias=bias)
 
 
 def speed_up_linears(model: torch.nn.Module) -> None:
-    """For a model's own code, which may read a layer's weights, and so needs them unpacked."""
+    """For a model's own code, which may read a layer's weights, and so needs them as they are."""
     for module in model.modules():
-        if type(module) is torch.nn.Linear and _gains(module.weight):
-            module.__class__ = _OneDnnModule
+        if type(module) is torch.nn.Linear and has_onednn(module.weight):
+            module.__class__ = _OneDnnLinear
 
 
-def _gains(weight: Tensor) -> bool:
-    return weight.numel() >= _FEWEST_WEIGHTS and has_onednn(weight)
+class _OneDnnLinear(torch.nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return _by_size(input, self.weight, self.bias)
+
+
+def _by_size(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    small = x.numel() * weight.shape[0] < _SMALL_PRODUCT
+    return functional.linear(x, weight, bias) if small else onednn_linear(x, weight, bias)

@@ -117,7 +117,12 @@ class _Norm:
         return cls(module.weight[order], module.variance_epsilon)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return functional.rms_norm(x, self.weight.shape, self.weight, self.epsilon)
+        if not (x.is_cpu and x.dtype == torch.float32):
+            return functional.rms_norm(x, self.weight.shape, self.weight, self.epsilon)
+        # On a CPU torch has no fused kernel for that, and would make three copies of x.
+        squares = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square_()
+        scale: Tensor = squares.div_(x.shape[-1]).add_(self.epsilon).rsqrt_()
+        return (x * scale).mul_(self.weight)
 
 
 class _Layer:
@@ -153,9 +158,10 @@ class _Layer:
         return heads.transpose(0, 1)
 
     def finish(self, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = self._output.plus(attended, hidden)
+        hidden = self._output(attended).add_(hidden)
         normed = self._before_mlp(hidden)
-        return self._down.plus(self._up.times(normed, self._gate.silu(normed)), hidden)
+        gated = functional.silu(self._gate(normed), inplace=True).mul_(self._up(normed))
+        return self._down(gated).add_(hidden)
 
 
 def _turn(heads: Tensor, turns: Tensor, norm: _Norm | None) -> None:
