@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import locale
 import sys
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,9 +23,11 @@ _CANCEL_POLL_SECONDS = 0.02
 class TritonPythonModel:
     def initialize(self, arguments: dict[str, str]) -> None:
         sys.unraisablehook = _report_unraisable
+        _read_files_as_utf8()
         parameters = json.loads(arguments["model_config"])["parameters"]
         settings = EngineSettings(**json.loads(parameters["settings"]["string_value"]))
         self._engine = self.load(settings)
+        self._death: Unavailable | None = None
 
     def load(self, settings: EngineSettings) -> Engine:
         return settings.load()
@@ -45,11 +49,16 @@ class TritonPythonModel:
             response = backend.InferenceResponse(error=error)
         except Exception as failure:
             backend.Logger.log_error(traceback.format_exc())
-            mark = "" if isinstance(failure, Unavailable) else tensors.ENGINE_FAILED
+            mark = tensors.ENGINE_FAILED
+            if isinstance(failure, Unavailable):
+                self._death, mark = failure, ""
             response = backend.InferenceResponse(error=backend.TritonError(f"{mark}{failure}"))
         sender.send(response, flags=backend.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
 
     async def _readout(self, request: Any, sender: Any) -> Readout:
+        # Heartbeats too, so that the gateway has the model loaded again.
+        if self._death:
+            raise Unavailable(str(self._death))
         # as_numpy() would silently repeat the first element under numpy 2.
         arrays = {tensor.name(): np.from_dlpack(tensor) for tensor in request.inputs()}
         prompts = tensors.unpack_prompts(arrays)
@@ -63,6 +72,13 @@ class TritonPythonModel:
             if sender.is_cancelled():
                 work.cancel()
         return work.result()
+
+
+def _read_files_as_utf8() -> None:
+    """The stub ignores the locale and reads files as ASCII, so vLLM could not be imported."""
+    if locale.setlocale(locale.LC_CTYPE) in ("C", "POSIX"):
+        with suppress(locale.Error):
+            locale.setlocale(locale.LC_CTYPE, "C.UTF-8")
 
 
 def _report_unraisable(event: Any) -> None:
