@@ -5,8 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SIDE := .venv/side
 ROM ?= $(TALLGRASS_ROM)
 export ROM
+# For check-vllm: the model, the recorded runs that it is timed on, and an environment with vLLM.
+MODEL ?= bobcat-1.1-nvfp4
+TOLERANCE ?= 0.5
+RUNS ?= $(SIDE)/runs
+VLLM_ENV ?= $(SIDE)/gpu
 
-.PHONY: play test lint bench drills stubs dashboards lock
+.PHONY: play test lint bench check-vllm drills stubs dashboards lock
 
 # With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
 play: .venv/.play
@@ -31,8 +36,17 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 
 bench: .venv/.play
 	$(BIN)/python -m benchmarks.scorer
+	$(BIN)/python -m benchmarks.gateway
+	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.showdown
 	$(BIN)/python -m benchmarks.ledger
+
+# The Engine suite on vLLM behind Triton, and then the scorer's speed, both with MODEL.
+check-vllm: $(VLLM_ENV)/bin/pytest $(RUNS)
+	$(VLLM_ENV)/bin/tallgrass pull '$(MODEL)'
+	$(VLLM_ENV)/bin/pytest tests/contracts/test_engine.py -k vllm \
+		--vllm-model '$(MODEL)' --vllm-tolerance $(TOLERANCE)
+	$(VLLM_ENV)/bin/python -m benchmarks.serving '$(RUNS)' --model '$(MODEL)' --engine vllm
 
 # About 25 minutes. `make test` runs tests/drills at a small size.
 drills: .venv/.dev
@@ -65,6 +79,19 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --constraint requirements.lock --editable '.[dev]'
 	@touch $@ .venv/.play
+
+# Apart from .venv, since the lock leaves out vLLM and its own pins.
+$(SIDE)/gpu/bin/pytest: | $(BIN)/python
+	$(BIN)/python -m venv $(SIDE)/gpu
+	$(SIDE)/gpu/bin/python -m pip install --quiet --disable-pip-version-check \
+		--editable '.[gpu,gold,showdown]' hypothesis pytest pytest-timeout
+
+# With ROM=FILE, Gold's first decisions. Without, battles.
+$(SIDE)/runs: GAME := $(if $(ROM),gold --rom "$$ROM" --max-decisions 1000,showdown --games 20)
+$(SIDE)/runs: | $(VLLM_ENV)/bin/pytest
+	rm -rf $@.part
+	$(VLLM_ENV)/bin/tallgrass play $(GAME) --scorer reference --out $@.part
+	mv $@.part $@
 
 $(SIDE)/tools: scripts/tools.sh | $(BIN)/python
 	scripts/tools.sh $@

@@ -1,26 +1,23 @@
-"""What the gateway and Triton add to a real engine: to one long request, and over a recorded game.
-
-Run as `python -m benchmarks.serving [RUN]`; `--help` lists the rest.
-"""
+"""What the gateway and Triton add to a real engine: to a long request, and over a game."""
 
 import asyncio
 import statistics
-import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from benchmarks import command
 from benchmarks.long_requests import WORDINGS, long_requests
 from benchmarks.servers import serving
 from benchmarks.trace import games, stretches
-from tallgrass import AsyncClient, InputError, Request, TallgrassError
+from tallgrass import AsyncClient, Request
 from tallgrass_server.commands import Engine, EngineArguments, EngineName
 from tallgrass_server.engines.contract import Prompt
 from tallgrass_server.engines.settings import EngineSettings, parse_arguments
@@ -137,7 +134,7 @@ def report_throughput(own: Sequence[Result], through: Sequence[Result]) -> None:
 
 def main(
     run: Annotated[
-        Path | None, typer.Argument(help="A run folder. Without one, only the long request.")
+        Path | None, typer.Argument(help="Recorded runs. Without, only the long request.")
     ] = None,
     model: Annotated[str, typer.Option(help="As for `tallgrass serve`.")] = "",
     engine: Engine = EngineName.AUTO,
@@ -145,7 +142,7 @@ def main(
     rounds: Annotated[int, typer.Option(min=1, help="For each number of clients.")] = 5,
     decisions: Annotated[int, typer.Option(min=1, help="Of each client in a round.")] = 6,
 ) -> None:
-    game = max(games(run), key=len) if run else []
+    game = list(chain.from_iterable(games(run))) if run else []
     lineup = Lineup(Wanted([model], engine, parse_arguments(engine_arguments or []), None))
     [found], [settings] = lineup.models.values(), lineup.settings.values()
     compiler = Compiler(found.folder, found.instruction)
@@ -162,10 +159,4 @@ def main(
 
 
 if __name__ == "__main__":
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.command()(main)
-    try:
-        app()
-    except TallgrassError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    command.run(main, __doc__)

@@ -5,8 +5,9 @@ import random
 import subprocess
 import sys
 import sysconfig
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,35 +17,51 @@ import torch
 
 from tallgrass import ScorerError
 from tallgrass_server.engines.contract import Engine, Prompt
-from tallgrass_server.engines.settings import EngineSettings
+from tallgrass_server.engines.settings import EngineSettings, engine_arguments
+from tallgrass_server.models.catalogue import find_card
+from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.triton.engine import TritonEngine
 from tests.support.processes import needs_triton, triton_of
-from tests.support.tiny_models import VOCABULARY, PlainModel
+from tests.support.tiny_models import VOCABULARY, PlainModel, write_model
 
 pytestmark = pytest.mark.anyio
 
 OLD_NUMPY = Path(sys.prefix, "side/numpy-1.26.4")
 CANDIDATES = (40, 7, 300, 41)
+NO_TOKEN = 10_000_000
+# Its block of cache on a CPU. On a GPU it is smaller.
+VLLM_BLOCK = 128
+# The first test of a model waits for its weights, and for vLLM to compile.
+VLLM_START = pytest.mark.timeout(3600)
 
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-needs_vllm = pytest.mark.skipif(
-    not (find_spec("vllm") and torch.cuda.is_available()), reason="needs vLLM on a GPU"
-)
+needs_vllm = pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed")
 needs_old_numpy = pytest.mark.skipif(not OLD_NUMPY.exists(), reason="`make test` adds numpy 1.26")
 
 
 @dataclass
 class Subject:
     engine: Engine
-    plain: PlainModel
-    tolerance: float
-    # How many of a repeated prefix's last tokens the engine may compute again.
-    block: int
+    # From a prompt to the logits that it should get.
+    expected: Callable[[Prompt], Awaitable[list[float]]]
+    tolerance: float = 1e-4
+    # How many of a shared prefix's last tokens the engine may compute again.
+    block: int = 0
+    shortest_prompt: int = 1
 
-    def assert_right(self, prompts, readout):
+    async def assert_right(self, prompts, readout):
         for prompt, logits in zip(prompts, readout.logits, strict=True):
-            assert logits == pytest.approx(self.plain.logits(prompt), abs=self.tolerance)
+            assert logits == pytest.approx(await self.expected(prompt), abs=self.tolerance)
+
+
+def plain_pass(folder):
+    model = PlainModel(folder)
+
+    async def expected(prompt):
+        return model.logits(prompt)
+
+    return expected
 
 
 def old_numpy_environment(folder):
@@ -61,6 +78,68 @@ def loaded_numpy_folders():
     return {m.path for stub in stubs for m in stub.memory_maps() if "_multiarray_umath" in m.path}
 
 
+@asynccontextmanager
+async def behind_triton(scratch, *settings, scripts=None):
+    named = {f"model-{number}": one for number, one in enumerate(settings)}
+    async with AsyncExitStack() as stack:
+        address = await stack.enter_async_context(triton_of(scratch / "models", named, scripts))
+        engines = [TritonEngine(address, name) for name in named]
+        for engine in engines:
+            stack.push_async_callback(engine.close)
+            await engine.check()
+        yield engines
+
+
+@asynccontextmanager
+async def on_torch(kind, folder, scratch):
+    settings = EngineSettings("torch", str(folder), {"device": "cuda" if kind == "cuda" else "cpu"})
+    if kind.startswith("triton"):
+        old = kind == "triton-numpy1"
+        scripts = old_numpy_environment(scratch / "venv") if old else None
+        async with behind_triton(scratch, settings, scripts=scripts) as [engine]:
+            assert old == any(str(OLD_NUMPY) in path for path in loaded_numpy_folders())
+            yield Subject(engine, plain_pass(folder))
+    else:
+        engine = settings.load()
+        try:
+            yield Subject(engine, plain_pass(folder))
+        finally:
+            await engine.close()
+
+
+@asynccontextmanager
+async def on_vllm(model, scratch):
+    """SmolLM2, and a tiny model of each of Bobcat's two kinds, with the catalogue's cache."""
+    arguments = {"dtype": "float32", "enforce_eager": True, "gpu_memory_utilization": 0.3}
+    bounds = {"tolerance": 1e-2, "block": VLLM_BLOCK}
+    if model == "smollm2":
+        folder = locate(Source.parse("")).folder
+    else:
+        folder = write_model(scratch / model, model, wide=True)
+    if model == "qwen-hybrid":
+        # Its recurrent kernels take no float32.
+        arguments |= {"dtype": "bfloat16", **find_card("bobcat-1.1-nvfp4").vllm}
+        # On a CPU, vLLM 0.31 dies of a one-token prompt. The compiler never makes one.
+        bounds = {"tolerance": 0.5, "block": arguments["prefix_match_unit"], "shortest_prompt": 2}
+    async with behind_triton(scratch, EngineSettings("vllm", str(folder), arguments)) as [engine]:
+        yield Subject(engine, plain_pass(folder), **bounds)
+
+
+@asynccontextmanager
+async def as_served_on_vllm(model, tolerance, scratch):
+    """Too large for a plain pass, it is held to a second copy that has no cache and no batches."""
+    found = locate(Source.parse(model))
+    arguments = engine_arguments("vllm", found.card, [replace(found.card, paired_gpu_memory=0)], {})
+    alone = arguments | {"enable_prefix_caching": False, "max_num_seqs": 1, "enforce_eager": True}
+    settings = (EngineSettings("vllm", str(found.folder), each) for each in (arguments, alone))
+    async with behind_triton(scratch, *settings) as [engine, copy]:
+
+        async def expected(prompt):
+            return (await copy.score([prompt])).logits[0]
+
+        yield Subject(engine, expected, tolerance, VLLM_BLOCK, shortest_prompt=2)
+
+
 @pytest.fixture(
     scope="module",
     params=[
@@ -72,28 +151,25 @@ def loaded_numpy_folders():
         pytest.param("cuda gemma-sliding", marks=needs_cuda),
         pytest.param("triton llama", marks=needs_triton),
         pytest.param("triton-numpy1 llama", marks=[needs_triton, needs_old_numpy]),
-        pytest.param("vllm llama", marks=needs_vllm),
+        *(
+            pytest.param(f"vllm {model}", marks=[needs_triton, needs_vllm, VLLM_START])
+            for model in ("smollm2", "qwen-hybrid", "gemma-sliding", "named")
+        ),
     ],
 )
 async def subject(request, models, tmp_path_factory):
-    kind, model = request.param.split()
-    folder, scratch = str(models[model]), tmp_path_factory.mktemp("engine")
-    settings = EngineSettings("torch", folder, {"device": "cuda" if kind == "cuda" else "cpu"})
-    if kind == "vllm":
-        settings = EngineSettings("vllm", folder, {"dtype": "float32", "enforce_eager": True})
-    async with AsyncExitStack() as stack:
-        if kind.startswith("triton"):
-            old = kind == "triton-numpy1"
-            scripts = old_numpy_environment(scratch / "venv") if old else None
-            triton = triton_of(scratch / "repository", {model: settings}, scripts)
-            engine = TritonEngine(await stack.enter_async_context(triton), model)
-            await engine.check()
-            assert old == any(str(OLD_NUMPY) in path for path in loaded_numpy_folders())
-        else:
-            engine = settings.load()
-        stack.push_async_callback(engine.close)
-        tolerance = 1e-2 if kind == "vllm" else 1e-4
-        yield Subject(engine, PlainModel(folder), tolerance, 32 if kind == "vllm" else 0)
+    (kind, model), scratch = request.param.split(), tmp_path_factory.mktemp("engine")
+    option = request.config.getoption
+    if kind != "vllm":
+        opening = on_torch(kind, models[model], scratch)
+    elif model != "named":
+        opening = on_vllm(model, scratch)
+    elif option("--vllm-model"):
+        opening = as_served_on_vllm(option("--vllm-model"), option("--vllm-tolerance"), scratch)
+    else:
+        pytest.skip("--vllm-model names no model")
+    async with opening as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -105,20 +181,20 @@ def text(request):
 
 @pytest.mark.parametrize("length", [1, 2, 40, 512, 513, 1100])
 async def test_logits_match_a_plain_forward_pass(subject, text, length):
-    prompts = [Prompt(text(length), CANDIDATES)]
-    subject.assert_right(prompts, await subject.engine.score(prompts))
+    prompts = [Prompt(text(max(length, subject.shortest_prompt)), CANDIDATES)]
+    await subject.assert_right(prompts, await subject.engine.score(prompts))
 
 
 async def test_255_candidates_come_back_in_their_order(subject, text):
     prompts = [Prompt(text(30), tuple(random.Random(0).sample(range(VOCABULARY), 255)))]
-    subject.assert_right(prompts, await subject.engine.score(prompts))
+    await subject.assert_right(prompts, await subject.engine.score(prompts))
 
 
 async def test_a_requests_state_is_computed_once(subject, text):
     state = text(600)
     prompts = [Prompt((*state, i, *text(5 + i)), CANDIDATES[: i + 1]) for i in range(4)]
     readout = await subject.engine.score(prompts)
-    subject.assert_right(prompts, readout)
+    await subject.assert_right(prompts, readout)
     assert 3 * (600 - subject.block) <= readout.cached_tokens <= 3 * 600 + 1
 
 
@@ -127,22 +203,22 @@ async def test_later_requests_reuse_a_prefix_and_get_the_same_logits(subject, te
     for turn in range(3):
         prompts = [Prompt((*state, turn, *text(20)), CANDIDATES)]
         readout = await subject.engine.score(prompts)
-        subject.assert_right(prompts, readout)
+        await subject.assert_right(prompts, readout)
     assert 700 - subject.block <= readout.cached_tokens <= 700
 
 
 async def test_repeats_prefixes_and_extensions_of_a_cached_prompt_are_right(subject, text):
     tokens = text(200)
-    for length in (150, 150, 150, 60, 151, 200, 61, 59, 1):
+    for length in (150, 150, 150, 60, 151, 200, 61, 59, subject.shortest_prompt):
         prompts = [Prompt(tokens[:length], CANDIDATES)]
         readout = await subject.engine.score(prompts)
-        subject.assert_right(prompts, readout)
+        await subject.assert_right(prompts, readout)
         assert readout.cached_tokens < length
 
 
 async def test_identical_prompts_in_one_request_agree(subject, text):
     prompts = [Prompt(text(50), CANDIDATES)] * 3
-    subject.assert_right(prompts, await subject.engine.score(prompts))
+    await subject.assert_right(prompts, await subject.engine.score(prompts))
 
 
 async def test_concurrent_requests_get_their_own_answers(subject, text):
@@ -150,7 +226,7 @@ async def test_concurrent_requests_get_their_own_answers(subject, text):
     requests = [[Prompt(state + text(3 + i), CANDIDATES)] for i in range(8)]
     readouts = await asyncio.gather(*map(subject.engine.score, requests))
     for prompts, readout in zip(requests, readouts, strict=True):
-        subject.assert_right(prompts, readout)
+        await subject.assert_right(prompts, readout)
         assert readout.compute_ms > 0
         assert readout.queue_ms >= 0
 
@@ -171,6 +247,6 @@ async def test_a_failure_is_an_error_and_the_engine_goes_on(subject, text, reque
     if "cuda" in request.node.name:
         pytest.skip("a bad index poisons a CUDA context; the compiler never makes one")
     with pytest.raises(ScorerError):
-        await subject.engine.score([Prompt((*text(5), VOCABULARY + 5), CANDIDATES)])
+        await subject.engine.score([Prompt((*text(5), NO_TOKEN), CANDIDATES)])
     prompts = [Prompt(text(5), CANDIDATES)]
-    subject.assert_right(prompts, await subject.engine.score(prompts))
+    await subject.assert_right(prompts, await subject.engine.score(prompts))

@@ -38,15 +38,17 @@ def write_tokenizer(folder, template=TEMPLATE, *, letters=True, **config):
     return folder
 
 
-def write_model(folder, architecture, seed=0):
+def write_model(folder, architecture, seed=0, *, wide=False):
+    """`wide` heads are the narrowest that vLLM's kernels take."""
+    head, linear_head = (32, 64) if wide else (16, 8)
     shape = {
         "vocab_size": VOCABULARY,
-        "hidden_size": 32,
+        "hidden_size": 2 * head,
         "intermediate_size": 64,
         "num_hidden_layers": 4,
         "num_attention_heads": 4,
         "num_key_value_heads": 2,
-        "head_dim": 16,
+        "head_dim": head,
         "max_position_embeddings": 32_768,
         # Large enough that a wrong or missing token far back moves the logits.
         "initializer_range": 0.2,
@@ -57,8 +59,8 @@ def write_model(folder, architecture, seed=0):
         config = transformers.Qwen3_5TextConfig(
             **shape,
             layer_types=["linear_attention"] * 3 + ["full_attention"],
-            linear_key_head_dim=8,
-            linear_value_head_dim=8,
+            linear_key_head_dim=linear_head,
+            linear_value_head_dim=linear_head,
             linear_num_key_heads=2,
             linear_num_value_heads=4,
         )
@@ -67,7 +69,7 @@ def write_model(folder, architecture, seed=0):
             **shape | {"initializer_range": 0.05},
             layer_types=["sliding_attention", "full_attention"] * 2,
             sliding_window=WINDOW,
-            global_head_dim=16,
+            global_head_dim=head,
             hidden_size_per_layer_input=0,
             final_logit_softcapping=1.0,
         )

@@ -1,4 +1,4 @@
-"""The vLLM engine, for Bobcat on a GPU. Type-checked against vLLM 0.31; never run on a GPU."""
+"""The vLLM engine, for Bobcat on a GPU. docs/serving.md says what it has been run on."""
 
 import asyncio
 import dataclasses
@@ -12,37 +12,47 @@ from typing import Any
 from vllm.engine.arg_utils import AsyncEngineArgs
 from vllm.inputs import tokens_input
 from vllm.outputs import RequestOutput
+from vllm.platforms import current_platform
 from vllm.sampling_params import SamplingParams
 from vllm.v1.engine.async_llm import AsyncLLM
 from vllm.v1.engine.exceptions import EngineDeadError
 
-from tallgrass._errors import ScorerError, Unavailable
+from tallgrass._errors import InputError, ScorerError, Unavailable
 from tallgrass_server.engines.contract import Prompt, Readout, Tokens
+from tallgrass_server.engines.vllm_forks import Forks
 from tallgrass_server.engines.vllm_plan import candidate_batches, warm_length
 from tallgrass_server.models.folder import context_length
 
 _MAX_MODEL_LEN = 16_448
+_ENVIRONMENT = {
+    "VLLM_USE_FLASHINFER_SAMPLER": "0",
+    # A fork would copy the threads and gRPC state of Triton's stub or of the gateway.
+    "VLLM_WORKER_MULTIPROC_METHOD": "spawn",
+    # Or vLLM reports to its makers, and its processes listen for each other on the network.
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo",
+}
+# There, a GPU's settings would take most of the machine's memory, and a step a minute.
+_ON_A_CPU = {"kv_cache_memory_bytes": 2**30, "max_num_batched_tokens": 2_048}
 
 
 class VllmEngine:
     def __init__(self, folder: str, **arguments: Any) -> None:
-        os.environ.setdefault("VLLM_USE_FLASHINFER_SAMPLER", "0")
-        # A fork would copy the threads and gRPC state of Triton's stub or of the gateway.
-        os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
-        standard = AsyncEngineArgs(
-            model=folder,
-            dtype="bfloat16",
-            enable_prefix_caching=True,
-            max_logprobs=-1,
-            logprobs_mode="raw_logits",
-            limit_mm_per_prompt={"image": 0, "video": 0},
-            max_model_len=min(_MAX_MODEL_LEN, context_length(Path(folder)) or _MAX_MODEL_LEN),
-            max_num_seqs=128,
-            max_num_batched_tokens=16_384,
-        )
-        self._llm = AsyncLLM.from_engine_args(dataclasses.replace(standard, **arguments))
+        for name, value in _ENVIRONMENT.items():
+            os.environ.setdefault(name, value)
+        settings = _settings(folder, arguments)
+        try:
+            self._llm = AsyncLLM.from_engine_args(settings)
+        except ValueError as error:
+            # On one line, since the cause is never in the first.
+            raise InputError(f"vLLM refuses its settings: {' '.join(str(error).split())}") from None
+        except RuntimeError as error:
+            # Its own process failed, and the error says no more than "see above".
+            raise ScorerError("vLLM did not start, and has written why in the log") from error
         cache = self._llm.vllm_config.cache_config
         self._unit = cache.prefix_match_unit or cache.block_size
+        self._forks = Forks(self._unit) if cache.mamba_cache_mode == "align" else None
 
     async def score(self, prompts: Sequence[Prompt]) -> Readout:
         started = time.perf_counter()
@@ -51,8 +61,8 @@ class VllmEngine:
             # If one task fails or this one is cancelled, the group cancels the rest, and
             # AsyncLLM.generate aborts the request of each.
             async with asyncio.TaskGroup() as group:
-                if warm := warm_length(prompts, self._unit):
-                    outputs.append(await self._generate(prompts[0].token_ids[:warm], None))
+                for tokens in self._heads(prompts):
+                    outputs.append(await self._generate(tokens, None))
                 tasks = [group.create_task(self._read(prompt, outputs)) for prompt in prompts]
         except ExceptionGroup as failures:
             error = failures.exceptions[0]
@@ -67,6 +77,12 @@ class VllmEngine:
 
     async def close(self) -> None:
         self._llm.shutdown()
+
+    def _heads(self, prompts: Sequence[Prompt]) -> list[Tokens]:
+        """The prefixes to compute first, each in a request of its own."""
+        tokens, warm = prompts[0].token_ids, warm_length(prompts, self._unit)
+        fork = self._forks.find(tokens[: warm or None]) if self._forks else 0
+        return [tokens[:length] for length in (fork, warm) if length]
 
     async def _read(self, prompt: Prompt, outputs: list[RequestOutput]) -> list[float]:
         logits: dict[int, float] = {}
@@ -90,4 +106,27 @@ class VllmEngine:
             logprob_token_ids=wanted,
         )
         stream = self._llm.generate(tokens_input(list(tokens)), parameters, uuid.uuid4().hex)
-        return [output async for output in stream][-1]
+        output = [output async for output in stream][-1]
+        if self._forks:
+            self._forks.resumed(tokens, output.num_cached_tokens or 0)
+        return output
+
+
+def _settings(folder: str, arguments: dict[str, Any]) -> AsyncEngineArgs:
+    if unknown := arguments.keys() - {field.name for field in dataclasses.fields(AsyncEngineArgs)}:
+        raise InputError(f"vLLM has no engine argument {min(unknown)!r}")
+    standard = AsyncEngineArgs(
+        model=folder,
+        enable_prefix_caching=True,
+        # Or a sliding window is kept only at a prompt's end, which no other prompt shares.
+        prefix_cache_retention_interval=None,
+        max_logprobs=-1,
+        logprobs_mode="raw_logits",
+        limit_mm_per_prompt={"image": 0, "video": 0},
+        max_model_len=min(_MAX_MODEL_LEN, context_length(Path(folder)) or _MAX_MODEL_LEN),
+        max_num_seqs=128,
+        max_num_batched_tokens=16_384,
+    )
+    if current_platform.is_cpu():
+        arguments = _ON_A_CPU | arguments
+    return dataclasses.replace(standard, **arguments)

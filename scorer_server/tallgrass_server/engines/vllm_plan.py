@@ -22,6 +22,7 @@ def candidate_batches(candidates: Tokens) -> list[list[int]]:
 def warm_length(prompts: Sequence[Prompt], unit: int) -> int:
     """How much of the shared prefix to compute before the prompts, which would each compute it.
 
-    A hybrid model keeps its state only where a request ends on a whole unit of the cache.
+    vLLM keeps a hybrid model's state after the last whole unit before a request's last token.
     """
-    return shared_length(prompts) // unit * unit
+    shared = shared_length(prompts) // unit * unit
+    return shared and shared + 1
