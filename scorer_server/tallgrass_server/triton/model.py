@@ -17,7 +17,8 @@ from tallgrass_server.engines.contract import Engine, Readout
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.triton import known_answer, tensors
 
-_CANCEL_POLL_SECONDS = 0.02
+# Each look for a cancel takes a core from the engine, so the pause between two doubles.
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.16
 
 
 class TritonPythonModel:
@@ -68,7 +69,9 @@ class TritonPythonModel:
             raise asyncio.CancelledError
         work = asyncio.ensure_future(self._engine.score(prompts))
         # Triton only marks a request as cancelled. Stopping the work is up to us.
-        while not (await asyncio.wait([work], timeout=_CANCEL_POLL_SECONDS))[0]:
+        pause = _FIRST_PAUSE
+        while not (await asyncio.wait([work], timeout=pause))[0]:
+            pause = min(2 * pause, _LONGEST_PAUSE)
             if sender.is_cancelled():
                 work.cancel()
         return work.result()
