@@ -9,10 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import psutil
+
+from tallgrass._cost.statement import Query, Row
+from tallgrass._transport import connect
+from tallgrass._transport.credentials import Credentials
 
 TALLGRASS = [sys.executable, "-m", "tallgrass"]
 TIMES_CAPACITY, TARGET_MS = 5, 2000
@@ -40,6 +45,11 @@ def load(
         return json.load(output), memory
 
 
+def ledger_total(address: str) -> Row:
+    with closing(connect(address, Credentials.find(None, None), 60)) as transport:
+        return transport.costs(Query(by=("model",)), 60).total
+
+
 def give_the_model_a_core(server: psutil.Process) -> None:
     """As it would have a GPU. The gateway, Triton and the generator share the rest."""
     own, *rest = sorted(os.sched_getaffinity(0))
@@ -63,7 +73,9 @@ def main(seconds: int = 300) -> None:
                 flat_out = ["--clients=8", f"--duration={PEAK_SECONDS}"]
                 before = load(address, server, *flat_out)[0]["result"]["goodput_per_s"]
                 rate = f"--rate={before * TIMES_CAPACITY}"
+                start = ledger_total(address)
                 test, memory = load(address, server, rate, f"--duration={seconds}")
+                end = ledger_total(address)
                 after = load(address, server, *flat_out)[0]["result"]["goodput_per_s"]
             finally:
                 server.terminate()
@@ -73,7 +85,8 @@ def main(seconds: int = 300) -> None:
     goodput = result["goodput_per_s"]
     print(f"Goodput: {goodput:.1f}/s, {goodput / peak:.2f} of the peak")
     # Unlike a ratio of two stretches of time, this does not move with the machine's own speed.
-    useful = goodput * result["compute_ms"]["mean"] / 1000
+    # It is from the ledger, since the compute times of the requests in one pass overlap.
+    useful = goodput * (end.busy_seconds - start.busy_seconds) / (end.requests - start.requests)
     print(f"The engine spent {useful:.2f} of the time on that goodput")
     for name in ("latency_ms", "refusal_ms"):
         print(f"{name}: p50 {result[name]['p50']:,.1f}, p99 {result[name]['p99']:,.1f}")

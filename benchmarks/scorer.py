@@ -35,7 +35,11 @@ def main() -> None:
     plain = transformers.AutoModelForCausalLM.from_pretrained(model.folder, dtype=torch.float32)
     tokens = torch.tensor([prompt.token_ids])
     print(f"The prompt has {len(prompt.token_ids)} tokens.")
-    with embedded_scorer([]) as address, Client(address) as client, torch.inference_mode():
+    with (
+        embedded_scorer([model.card.name]) as address,
+        Client(address) as client,
+        torch.inference_mode(),
+    ):
         cases: dict[str, Callable[[int], object]] = {
             "Plain transformers": lambda _: plain(tokens, use_cache=False, logits_to_keep=1),
             "A new state": lambda n: client.score(request(n, 0)),

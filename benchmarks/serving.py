@@ -16,22 +16,15 @@ import typer
 from benchmarks import command
 from benchmarks.long_requests import WORDINGS, long_requests
 from benchmarks.servers import serving
-from benchmarks.trace import games, stretches
+from benchmarks.trace import Decision, compiled, games, stretches
 from tallgrass import AsyncClient, Request
 from tallgrass_server.commands import Engine, EngineArguments, EngineName
-from tallgrass_server.engines.contract import Prompt
 from tallgrass_server.engines.settings import EngineSettings, parse_arguments
 from tallgrass_server.lineup import Lineup, Wanted
 from tallgrass_server.prompt.compiler import Compiler
 
 CLIENTS = (1, 8)
 LONG_REQUESTS = 15
-
-
-@dataclass(frozen=True)
-class Decision:
-    request: Request
-    prompts: list[Prompt]
 
 
 @dataclass(frozen=True)
@@ -97,13 +90,9 @@ async def play(decide: Decide, clients: Round) -> Result:
 
 def plan(game: Sequence[Request], compiler: Compiler, rounds: int, length: int) -> list[Round]:
     """The first round only warms up. Each stretch of the game is used once."""
-
-    def compiled(stretch: Sequence[Request]) -> list[Decision]:
-        return [Decision(r, list(compiler.compile(r).prompts.values())) for r in stretch]
-
     sizes = [1, *CLIENTS * rounds]
     parts = iter(stretches(game, sum(sizes), length))
-    return [list(map(compiled, islice(parts, size))) for size in sizes]
+    return [[compiled(part, compiler) for part in islice(parts, size)] for size in sizes]
 
 
 async def play_in_turn(sides: Sequence[Any], rounds: Sequence[Round]) -> list[list[Result]]:

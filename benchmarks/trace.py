@@ -4,14 +4,23 @@
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from tallgrass import InputError, Request
 from tallgrass._stored import StoredRun, find_runs
 from tallgrass._system_one import request_from_json
+from tallgrass_server.engines.contract import Prompt
+from tallgrass_server.prompt.compiler import Compiler
 
 _Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Decision:
+    request: Request
+    prompts: list[Prompt]
 
 
 def games(folder: Path) -> list[list[Request]]:
@@ -38,6 +47,10 @@ def stretches(game: Sequence[_Item], count: int, length: int) -> list[Sequence[_
         )
     starts = (number * part + (part - length) // 2 for number in range(count))
     return [game[start : start + length] for start in starts]
+
+
+def compiled(requests: Sequence[Request], compiler: Compiler) -> list[Decision]:
+    return [Decision(r, list(compiler.compile(r).prompts.values())) for r in requests]
 
 
 def _requests(run: StoredRun) -> list[Request]:
