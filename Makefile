@@ -11,6 +11,10 @@ TOLERANCE ?= 0.5
 RUNS ?= $(SIDE)/runs
 VLLM_ENV ?= $(SIDE)/gpu
 
+# For bench: the recorded games, and the flags of benchmarks.peers.
+GAMES ?= $(SIDE)/$(if $(ROM),gold,showdown)
+PEERS ?=
+
 .PHONY: play test lint bench check-vllm drills stubs dashboards lock
 
 # With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
@@ -34,12 +38,22 @@ lint: .venv/.dev $(SIDE)/vllm-0.31.0
 	$(BIN)/python scripts/stubs.py --check
 	$(BIN)/python -m scripts.dashboards --check
 
-bench: .venv/.play
-	$(BIN)/python -m benchmarks.scorer
+bench: .venv/.dev $(GAMES)
+	$(BIN)/python -m benchmarks.tokens '$(GAMES)'
+	$(BIN)/python -m benchmarks.prefill
+	$(BIN)/python -m benchmarks.serving '$(GAMES)'
 	$(BIN)/python -m benchmarks.gateway
-	$(BIN)/python -m benchmarks.serving
+	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.showdown
 	$(BIN)/python -m benchmarks.ledger
+ifneq ($(PEERS),)
+	$(BIN)/python -m benchmarks.peers '$(GAMES)' $(PEERS)
+endif
+ifneq ($(ROM),)
+	$(BIN)/python -m benchmarks.client --rom "$$ROM"
+	$(BIN)/python -m benchmarks.client --rom "$$ROM" --long
+	TALLGRASS_ROM="$$ROM" $(BIN)/python -m benchmarks.viewer '$(GAMES)'
+endif
 
 # The Engine suite on vLLM behind Triton, and then the scorer's speed, both with MODEL.
 check-vllm: $(VLLM_ENV)/bin/pytest $(RUNS)
@@ -91,6 +105,12 @@ $(SIDE)/runs: GAME := $(if $(ROM),gold --rom "$$ROM" --max-decisions 1000,showdo
 $(SIDE)/runs: | $(VLLM_ENV)/bin/pytest
 	rm -rf $@.part
 	$(VLLM_ENV)/bin/tallgrass play $(GAME) --scorer reference --out $@.part
+	mv $@.part $@
+
+$(SIDE)/gold: GOAL := --rom "$$ROM" --until badges=16
+$(SIDE)/gold $(SIDE)/showdown: | .venv/.dev
+	rm -rf $@.part
+	$(BIN)/tallgrass play $(@F) $(GOAL) --scorer reference --seed 1200 --games 20 --out $@.part
 	mv $@.part $@
 
 $(SIDE)/tools: scripts/tools.sh | $(BIN)/python

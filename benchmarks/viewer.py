@@ -1,6 +1,7 @@
 """How long a game of Gold takes to open in the viewer, and to reach any of its decisions.
 
-python -m benchmarks.viewer RUN, with the cartridge in $TALLGRASS_ROM and Chromium on PATH.
+python -m benchmarks.viewer DIR, with the cartridge in $TALLGRASS_ROM and Chromium on PATH. It takes
+the longest run.
 """
 
 import json
@@ -80,7 +81,8 @@ def hardest(reel: Reel) -> list[int]:
 
 
 def main(folder: Path) -> None:
-    reel = Reel(find_runs([folder])[0].path)
+    paths = (found.path for found in find_runs([folder]))
+    reel = Reel(max(paths, key=lambda path: (path / DECISIONS).stat().st_size))
     anywhere = random.Random(0).sample(range(2, len(reel.rows) + 1), JUMPS)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

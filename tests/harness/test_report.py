@@ -37,7 +37,8 @@ def report(*folders):
 
 
 def test_each_figure_and_that_only_a_win_counts_as_one(tmp_path):
-    write(tmp_path, 0, "won", score=9, turns=30, switch_turns=6, back_to_back_switches=3)
+    turns = {"turns": 30, "switch_turns": 6, "back_to_back_switches": 3}
+    write(tmp_path, 0, "won", score=9, **turns, latency_ms={"p50": 5})
     for seed, outcome in enumerate(["lost", "tied", "stuck", "limit", None], 1):
         write(tmp_path, seed, outcome, faults=["x"] * (outcome == "tied"))
     [group] = report(tmp_path, tmp_path / "run0")["showdown"]
@@ -50,7 +51,7 @@ def test_each_figure_and_that_only_a_win_counts_as_one(tmp_path):
     printed = " ".join(tallgrass("report", tmp_path).stdout.split())
     assert "all 6 16.7% 3.0% to 56.4% 7.00 16.7 20.0% 30.0%" in printed
     assert "paper: GPT-4 + vote 64.0% 6.63 16.0% 2.0%" in printed
-    assert "all 500,000 7 no price $0.02100" in printed
+    assert "all 500,000 7 3.0 ms no price $0.02100" in printed
     assert "1 counted as not won: stuck" in printed
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from statistics import fmean
+from statistics import fmean, median
 
 from tallgrass._stored import StoredRun
 from tallgrass_harness.report import paper
@@ -35,6 +35,8 @@ class _Result:
     # Empty unless it ended.
     numbers: Mapping[str, int]
     faults: int
+    # Its median.
+    latency_ms: float | None
 
 
 def battle_groups(runs: Sequence[StoredRun]) -> list[Figures]:
@@ -69,13 +71,15 @@ def _result_of(run: StoredRun) -> _Result:
     summary = run.summary or Tally.of(run).to_json()
     needed = ("score", "turns", "switch_turns", "back_to_back_switches")
     numbers = {name: int(summary[name]) for name in needed if run.outcome in _ENDED}
-    return _Result(Totals.of(run, summary), numbers, len(summary.get("faults", [])))
+    faults, latency = summary.get("faults", []), (summary.get("latency_ms") or {}).get("p50")
+    return _Result(Totals.of(run, summary), numbers, len(faults), latency and float(latency))
 
 
 def _battles(group: _Group, results: Sequence[_Result]) -> Figures:
     """A battle that did not end counts against the win rate, and in no other mean."""
     wins = sum(result.totals.outcome == "won" for result in results)
     ended = [result.numbers for result in results if result.numbers]
+    latencies = [result.latency_ms for result in results if result.latency_ms is not None]
 
     def ratio(part: str, whole: str) -> float | None:
         total = sum(numbers[whole] for numbers in ended)
@@ -98,6 +102,7 @@ def _battles(group: _Group, results: Sequence[_Result]) -> Figures:
         "turns": fmean(numbers["turns"] for numbers in ended) if ended else None,
         "switch_rate": ratio("switch_turns", "turns"),
         "back_to_back_rate": ratio("back_to_back_switches", "switch_turns"),
+        "latency_ms": median(latencies) if latencies else None,
         "games_with_faults": sum(result.faults > 0 for result in results),
         "paper": published and asdict(published),
     }

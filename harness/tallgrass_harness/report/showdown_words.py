@@ -89,12 +89,13 @@ def _costs(groups: Mapping[str, Figures]) -> Block:
                 f"{group[key] / group['games']:,.0f}"
                 for key in ("billed_tokens", "computed_tokens")
             ),
+            "" if group["latency_ms"] is None else f"{group['latency_ms']:,.1f} ms",
             *(_dollars(group[key], group["games"]) for key in ("cost_usd", "list_usd")),
         )
         for name, group in groups.items()
     ]
     at_list = f"at ${LIST_USD_PER_MILLION} a million"
-    return Table(("a game", "billed tokens", "computed", "GPU cost", at_list), rows)
+    return Table(("a game", "billed tokens", "computed", "latency", "GPU cost", at_list), rows)
 
 
 def _dollars(total: float | None, games: int) -> str:
