@@ -2,22 +2,28 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
 
 import pytest
+import torch
 import transformers
 from tokenizers import Tokenizer
 
 from tallgrass import Choice, Client, InputError, Request
+from tallgrass._content import compact
 from tallgrass._stored import find_runs
 from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.players.random import RandomPlayer, answer
-from tallgrass_server.distil.corpus import Corpus, gather, remarks
+from tallgrass_server.distil.corpus import gather, remarks
 from tallgrass_server.distil.examples import Example, examples_in, logged_answers
 from tallgrass_server.distil.pipeline import distil
 from tallgrass_server.distil.prompts import Prompts
+from tallgrass_server.distil.skim import OPTION_END, skimmer
+from tallgrass_server.distil.student import Student
+from tallgrass_server.distil.syllabus import Syllabus
 from tallgrass_server.distil.workshop import Plan, open_workshop
 from tests.support.processes import (
     COMMAND,
@@ -44,7 +50,8 @@ class Cliff(Climb):
     def next(self):
         chance = random.Random(str(self._random.getstate()))
         options = [Option(name, about, 1) for name, about in holds(chance).items()]
-        return Decision("battle", {"said": SAID, "wind": chance.randrange(99)}, "Which?", options)
+        state = {"screen": [SAID], "find": "a firm hold", "wind": chance.randrange(99)}
+        return Decision("battle", state, "Which?", options)
 
 
 class Careful(RandomPlayer):
@@ -65,7 +72,7 @@ def games(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(games, tmp_path_factory):
     out = tmp_path_factory.mktemp("models") / "climber"
-    return out, distil([games], out, Plan(steps=120, seed=0, teacher=None))
+    return out, distil([games], out, Plan(steps=60, seed=0, teacher=None))
 
 
 @pytest.fixture
@@ -85,7 +92,8 @@ def test_the_model_is_served_like_any_other_and_gives_its_teachers_probabilities
         assert client.info().models[0].max_options == 255
         for _ in range(20):
             options = chance.sample(list(holds(chance).items()), 3)
-            request = Request({"said": SAID, "wind": 7}, {"q": Choice(dict(options), "Which?")})
+            state = {"screen": [SAID], "find": "a firm hold", "wind": 7}
+            request = Request(state, {"q": Choice(dict(options), "Which?")})
             given = client.score(request).choices["q"].probabilities
             wanted = {name: 0.8 if about == "firm" else 0.1 for name, about in options}
             assert given == pytest.approx(wanted, abs=0.1)
@@ -96,8 +104,9 @@ def test_the_folder_is_an_ordinary_one_with_a_card_and_no_sentence_in_its_vocabu
     loaded = transformers.AutoModelForCausalLM.from_pretrained(folder)
     assert loaded.num_parameters() == figures["parameters"]
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    assert tokenizer.decode(tokenizer.encode("서울 → é")) == "서울 → é"
-    assert [tokenizer.decode([t]) for t in tokenizer.encode(SAID)][:2] == ["The", " rope is safe"]
+    assert tokenizer.decode(tokenizer.encode("서울é")) == "서울é"
+    assert len(tokenizer.encode("a firm hold")) == 1
+    assert not [token for token in tokenizer.get_vocab() if "rope" in token and "safe" in token]
     assert not (folder / "unfinished").exists()
     assert "imitate\ncareful in cliff" in (folder / "README.md").read_text()
 
@@ -110,7 +119,47 @@ def test_each_options_end_is_found_whatever_its_text(model):
     for end, share in zip(rows.ends[0], rows.probabilities[0].tolist(), strict=True):
         name = list(options)[example.probabilities.index(round(share, 1))]
         text = tokenizer.decode(rows.tokens[0, : end + 1].tolist())
-        assert text.endswith((f'{name}\\"}}"}}', f'{name}"}}'))
+        assert text.endswith(name.replace(",", "") + OPTION_END)
+
+
+def test_training_computes_the_logits_that_transformers_does(model):
+    student, options = Student.load(model[0]), [dict.fromkeys(HOLDS[:n], "firm") for n in (2, 5)]
+    examples = [Example("{}", json.dumps([None, o]), (1,) * len(o), "", "") for o in options]
+    [(_, rows)] = Prompts(model[0]).rows(examples)
+    whole = student.llama(rows.tokens).logits[[0, 1], rows.last[:, 0]].gather(1, rows.identifiers)
+    with torch.no_grad():
+        assert torch.allclose(
+            student.logits(rows)[rows.is_option], whole[rows.is_option], atol=1e-4
+        )
+
+
+def test_prose_is_skipped_and_the_facts_beside_it_are_read():
+    state = {
+        "party": ["OWL, level 9, normal/flying, 30 HP; PECK (flying, power 35, 35 PP)"],
+        "walkthrough": {"note": 'Say "hi]}".', "do": ["Climb"]},
+        "recent": [{"did": "Wait", "text": "}]"}],
+        "yours": "OWL",
+        "opponent": {"moves": {"Peck": "{"}},
+        "outlook": "takes 20-24% from Wing Attack on entry",
+    }
+    skimmed, whole = (
+        " ".join(re.findall(r"\w+", skimmer(reads_all=flag).normalize_str(compact(state))))
+        for flag in (False, True)
+    )
+    assert skimmed == "party OWL level 9 walkthrough do Climb yours OWL outlook takes 20 on entry"
+    assert whole == " ".join(re.findall(r"\w+", compact(state)))
+
+
+def test_a_model_can_be_trained_further_and_keeps_what_it_knows(games, model, models, tmp_path):
+    figures = distil([games], tmp_path / "next", Plan(1, 0, None, start=str(model[0])))
+    assert figures["from"] == "climber"
+    assert figures["held_out"]["cliff battle action"]["agreement"] == 1
+    for plan, phrase in (
+        (Plan(1, 0, None, start=str(models["llama"])), "a model that `tallgrass distil` made"),
+        (Plan(1, 0, None, start=str(model[0]), reads_all=True), "cannot go with --read-all"),
+    ):
+        with pytest.raises(InputError, match=phrase):
+            distil([games], tmp_path / "other", plan)
 
 
 def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(games, tmp_path, capsys):
@@ -143,10 +192,12 @@ def test_whole_games_are_held_out_and_repeats_are_dropped(copied):
     assert (len(sides[0] + sides[1]), corpus.repeats) == (5, 15)
 
 
-def test_rare_deeds_are_drawn_more_often_than_they_occur():
+def test_rare_deeds_and_wrong_answers_are_met_more_often_than_they_occur():
     common, rare = (Example("", "", (), "kind", verb) for verb in ("Go", "Teach"))
-    drawn = Corpus([common] * 100 + [rare], [], 0).draw(5_000, random.Random(0))
-    assert drawn.count(rare) / len(drawn) == pytest.approx(1 / 11, abs=0.01)
+    syllabus = Syllabus([common] * 100 + [rare])
+    assert syllabus.draw(5_000, seed=0).count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
+    syllabus.mark(list(range(101)), torch.tensor([1.0] + [0.0] * 100))
+    assert syllabus.draw(5_000, seed=0).count(0) / 5_000 == pytest.approx(1.02 / 3.2, abs=0.02)
 
 
 def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none():

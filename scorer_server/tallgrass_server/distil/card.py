@@ -13,14 +13,14 @@ tags: [tallgrass]
 
 # A distilled player
 
-A Llama of {parameters:,} parameters, trained from scratch by `tallgrass distil` to imitate
+A Llama of {parameters:,} parameters, trained by `tallgrass distil` to imitate
 {teachers} in {games}. It is no general model: it writes no text, and its answers to any other
 request mean nothing. How it plays says nothing about Bobcat's strength.
 
     tallgrass serve --model THIS_FOLDER
 
-It had {steps:,} steps from seed {seed}, on {questions:,} distinct questions. The temperature of
-{temperature:.2f} that fits the held-out games best is in its weights.
+Starting from {start}, it had {steps:,} steps with seed {seed}, on {questions:,} distinct questions.
+The temperature of {temperature:.2f} that fits the held-out games best is in its weights.
 
 On those games, this is how often its first choice is its teacher's. That is no win rate.
 
@@ -31,6 +31,7 @@ On those games, this is how often its first choice is its teacher's. That is no 
 def card(figures: Mapping[str, Any]) -> str:
     teachers, games = (printable(" and ".join(figures[name])) for name in ("teachers", "games"))
     words = {"teachers": teachers, "games": games, "table": agreement_table(figures)}
+    words["start"] = printable(figures["from"] or "nothing")
     return _CARD.format_map({**figures, **words})
 
 

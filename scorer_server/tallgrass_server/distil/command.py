@@ -15,12 +15,19 @@ def distil(
         list[Path], typer.Argument(metavar="DIR...", help="Runs, or folders of runs.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
-    steps: Annotated[int, typer.Option(min=1, help="Of 16 decisions each.")] = 3_000,
+    steps: Annotated[int, typer.Option(min=1, help="Of 32 questions each.")] = 3_000,
     seed: Annotated[int, typer.Option(min=0, max=2**63, help="For all that is drawn.")] = 0,
     teacher: Annotated[
         str | None,
         typer.Option(metavar="S", help="Learn this scorer's answers in place of the logged ones."),
     ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Go on from a model that this command made."),
+    ] = None,
+    reads_all: Annotated[
+        bool, typer.Option("--read-all", help="Read the states' prose too, at five times the cost.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a small model to answer as the players of these runs did."""
@@ -28,7 +35,8 @@ def distil(
     from tallgrass_server.distil import card, pipeline
     from tallgrass_server.distil.workshop import Plan
 
-    figures = pipeline.distil(folders, out.expanduser(), Plan(steps, seed, teacher))
+    plan = Plan(steps, seed, teacher, start, reads_all)
+    figures = pipeline.distil(folders, out.expanduser(), plan)
     if as_json:
         print_json(figures)
     else:

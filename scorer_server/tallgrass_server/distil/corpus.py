@@ -2,11 +2,8 @@
 
 import hashlib
 import random
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
 
 from tallgrass import InputError
 from tallgrass._cli.console import printable
@@ -25,18 +22,12 @@ class Corpus:
     held_out: Sequence[Example]
     repeats: int
 
-    def draw(self, count: int, chance: random.Random) -> list[Example]:
-        return chance.choices(self.training, cum_weights=self._weights, k=count)
-
-    @cached_property
-    def _weights(self) -> list[float]:
-        """A deed that is a hundred times rarer is drawn only ten times less often."""
-        counts = Counter((one.kind, one.verb) for one in self.training)
-        return list(accumulate(counts[one.kind, one.verb] ** -0.5 for one in self.training))
-
 
 def gather(
-    runs: Sequence[StoredRun], answers: Callable[[StoredRun], Iterable[Answers]], seed: int
+    runs: Sequence[StoredRun],
+    answers: Callable[[StoredRun], Iterable[Answers]],
+    seed: int,
+    skim: Callable[[str], str] = str,
 ) -> Corpus:
     """A held-out question that was also met in training is dropped, as it would prove nothing."""
     held = _held_out(runs, seed)
@@ -47,7 +38,7 @@ def gather(
         with run.checked():
             for line, given in zip(run.decisions(), answers(run), strict=False):
                 for example in examples_in(line, given, game[0]):
-                    text = (example.state + example.question).encode()
+                    text = skim(example.state + example.question).encode()
                     if (digest := hashlib.blake2b(text, digest_size=12).digest()) in met:
                         repeats += 1
                     else:
@@ -88,7 +79,8 @@ def _game(run: StoredRun) -> tuple[str, int]:
 
 
 def _held_out(runs: Sequence[StoredRun], seed: int) -> set[tuple[str, int]]:
-    games, held = sorted(set(map(_game, runs))), set()
+    """Each game draws its own lot, so that adding games rarely moves one to the other side."""
+    games, held = sorted(set(map(_game, runs))), set[tuple[str, int]]()
     for name in dict(games):
         own = [game for game in games if game[0] == name]
         if len(own) < 2:
@@ -96,6 +88,9 @@ def _held_out(runs: Sequence[StoredRun], seed: int) -> set[tuple[str, int]]:
                 f"too little to learn from: all runs of {printable(name)} are on one seed, and "
                 "whole games are held out. Play another, with --seed"
             )
-        count = max(1, round(_HELD_OUT_SHARE * len(own)))
-        held.update(random.Random(f"held out {seed}").sample(own, count))
+        lots = {game: random.Random(f"held out {seed} {game}").random() for game in own}
+        ranked = sorted(own, key=lots.__getitem__)
+        # Among few games, the lots alone could hold out none, or most.
+        drawn = (game for game in ranked[: len(own) // 5] if lots[game] < _HELD_OUT_SHARE)
+        held.update(ranked[:1], drawn)
     return held

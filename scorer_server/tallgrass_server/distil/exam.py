@@ -11,7 +11,7 @@ from tallgrass_server.distil.examples import Example
 from tallgrass_server.distil.prompts import Prompts
 from tallgrass_server.distil.student import Student, surprise
 
-_MOST_QUESTIONS = 2_000
+_MOST_QUESTIONS = 4_000
 # From a quarter to four, in steps of about 2%.
 _TEMPERATURES = [2 ** (power / 32) for power in range(-64, 65)]
 # An option this close to the teacher's best is as good.
@@ -24,10 +24,11 @@ def examine(student: Student, held_out: Sequence[Example], prompts: Prompts) -> 
     asked, agreed, by_chance = Counter[str](), Counter[str](), dict[str, float]()
     temperatures = torch.tensor(_TEMPERATURES)
     surprises = torch.zeros(len(temperatures))
-    for examples, rows in prompts.rows(sample):
+    for places, rows in prompts.rows(sample):
         logits = student.logits(rows)
         surprises += torch.stack([surprise(logits / one, rows) for one in temperatures])
-        for example, choice in zip(examples, logits.argmax(-1).tolist(), strict=True):
+        for place, choice in zip(places, logits.argmax(-1).tolist(), strict=True):
+            example = sample[place]
             are_best = [p > max(example.probabilities) - _TIE for p in example.probabilities]
             asked[kind := example.kind] += 1
             agreed[kind] += are_best[choice]

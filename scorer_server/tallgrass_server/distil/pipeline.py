@@ -7,26 +7,35 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tokenizers import Tokenizer
+
+from tallgrass import InputError
 from tallgrass._cli.console import progress
 from tallgrass._open import ScorerForSeed, open_scorer
 from tallgrass._stored import StoredRun, find_runs
 from tallgrass_server.distil.card import card
 from tallgrass_server.distil.corpus import Corpus, gather, remarks
 from tallgrass_server.distil.examples import Answers, answers_of, logged_answers
-from tallgrass_server.distil.vocabulary import write_tokenizer
+from tallgrass_server.distil.skim import skimmer
+from tallgrass_server.distil.vocabulary import copy_tokenizer, is_students, write_tokenizer
 from tallgrass_server.distil.workshop import Plan, Workshop, open_workshop
+from tallgrass_server.models.locate import Source, locate
 
 
 def distil(folders: Sequence[Path], out: Path, plan: Plan) -> dict[str, Any]:
     """Gives the figures of its card."""
     # By seed, so that neither the folders' names nor their order changes the model.
     runs = sorted(find_runs(folders), key=_order)
+    start = _starting_point(plan)
     for remark in remarks(runs):
         progress.print(remark, style="yellow")
     with open_workshop(out, plan, runs) as workshop:
         progress.print(f"Reading {len(runs):,} runs")
+        skim = skimmer(reads_all=plan.reads_all)
+        if start:
+            skim = Tokenizer.from_file(str(start / "tokenizer.json")).normalizer
         with _answers(workshop, runs) as answers:
-            corpus = gather(runs, answers, plan.seed)
+            corpus = gather(runs, answers, plan.seed, skim.normalize_str)
         progress.print(
             f"{len(corpus.training):,} questions to train on and {len(corpus.held_out):,} held "
             f"out; {corpus.repeats:,} repeats are dropped"
@@ -37,13 +46,27 @@ def distil(folders: Sequence[Path], out: Path, plan: Plan) -> dict[str, Any]:
             "questions": len(corpus.training),
             "steps": plan.steps,
             "seed": plan.seed,
-            **_make_model(corpus, workshop, out),
+            "from": start and start.name,
+            **_make_model(corpus, workshop, out, start),
         }
         (out / "README.md").write_text(card(figures), encoding="utf-8")
     return figures
 
 
-def _make_model(corpus: Corpus, workshop: Workshop, out: Path) -> dict[str, Any]:
+def _starting_point(plan: Plan) -> Path | None:
+    if plan.start is None:
+        return None
+    if plan.reads_all:
+        raise InputError("--from keeps that model's tokenizer, so it cannot go with --read-all")
+    source = Source.parse(plan.start)
+    if not (source.folder and is_students(source.folder)):
+        raise InputError(f"--from takes a model that `tallgrass distil` made, not {plan.start}")
+    return locate(source).folder
+
+
+def _make_model(
+    corpus: Corpus, workshop: Workshop, out: Path, start: Path | None
+) -> dict[str, Any]:
     # These take seconds to import, which a user with wrong input should not wait for.
     import torch
 
@@ -52,10 +75,13 @@ def _make_model(corpus: Corpus, workshop: Workshop, out: Path) -> dict[str, Any]
     from tallgrass_server.distil.student import Student
     from tallgrass_server.distil.training import train
 
-    write_tokenizer(corpus.training, out)
+    if start:
+        copy_tokenizer(start, out)
+    else:
+        write_tokenizer(corpus.training, out, reads_all=workshop.plan.reads_all)
     prompts = Prompts(out)
     torch.manual_seed(workshop.plan.seed)
-    student = Student(prompts.tokenizer.get_vocab())
+    student = Student.load(start) if start else Student.new(prompts.tokenizer.get_vocab())
     train(student, corpus, prompts, workshop)
     figures = examine(student, corpus.held_out, prompts)
     student.save(out, figures["temperature"])

@@ -19,7 +19,7 @@ from tallgrass_server.prompt.identifiers import PREFERENCE
 from tallgrass_server.prompt.pieces import question_pieces
 
 # Prompts of about one length run together, so that little is padding.
-_ROWS = 4
+_ROWS = 8
 
 
 class Rows(NamedTuple):
@@ -43,9 +43,12 @@ class Prompts:
 
     def rows(
         self, examples: Sequence[Example], shuffler: random.Random | None = None
-    ) -> Iterator[tuple[list[Example], Rows]]:
-        """Shuffled options keep a model from learning where the best one usually stands."""
-        each = [(example, self._row(example, shuffler)) for example in examples]
+    ) -> Iterator[tuple[list[int], Rows]]:
+        """In groups, each with its examples' places.
+
+        Shuffled options keep a model from learning where the best one usually stands.
+        """
+        each = list(enumerate(self._row(example, shuffler) for example in examples))
         each.sort(key=lambda pair: len(pair[1].tokens))
         for start in range(0, len(each), _ROWS):
             group, rows = zip(*each[start : start + _ROWS], strict=True)

@@ -1,71 +1,93 @@
 """A small Llama, and what it is trained to get right."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from torch.nn import functional
 
 from tallgrass._info import LIMITS
+from tallgrass_server.distil.head_start import give_a_head_start
 from tallgrass_server.distil.prompts import Rows
 
-_WIDTH, _LAYERS, _HEADS = 128, 3, 4
+_WIDTH, _LAYERS, _HEADS = 128, 4, 4
 # Minus infinity would give NaN where its probability is 0.
 _NO_OPTION = -1e9
 
 
 class Student(torch.nn.Module):
-    def __init__(self, vocabulary: Mapping[str, int]) -> None:
+    def __init__(self, llama: Any) -> None:
         super().__init__()
+        self.llama = llama
+
+    @classmethod
+    def new(cls, vocabulary: Mapping[str, int]) -> "Student":
         shape: dict[str, Any] = {
             "vocab_size": len(vocabulary),
             "hidden_size": _WIDTH,
             "intermediate_size": 2 * _WIDTH,
             "num_hidden_layers": _LAYERS,
             "num_attention_heads": _HEADS,
+            "attention_bias": True,
+            "rope_parameters": {"rope_type": "default", "rope_theta": 1e6},
             "max_position_embeddings": LIMITS.max_prompt_tokens,
+            "initializer_range": 0.04,
             "tie_word_embeddings": True,
             "bos_token_id": None,
             "eos_token_id": None,
         }
-        llama: Any = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
-        self.llama = llama
-        # Only for training. It is not saved.
-        self.worth = torch.nn.Linear(_WIDTH, 1, bias=False)
-        _put_numbers_in_order(llama.get_input_embeddings().weight, vocabulary)
+        llama = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
+        give_a_head_start(llama.model, vocabulary)
+        return cls(llama)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Student":
+        transformers.logging.disable_progress_bar()
+        return cls(transformers.LlamaForCausalLM.from_pretrained(folder, dtype=torch.float32))
 
     def logits(self, rows: Rows) -> torch.Tensor:
         """Of each row's options, as the engine reads them."""
-        return self._naming(rows, self._hidden(rows, rows.last))[:, 0]
+        return self._naming(rows, self._hidden(rows)[0])[:, 0]
 
-    def loss(self, rows: Rows) -> torch.Tensor:
-        """Summed over the rows.
+    def loss(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor]:
+        """Summed over the rows, and with the share of each row's probability that is misplaced.
 
         The answer alone teaches slowly, since the model must both rate the options and find the
-        best one's identifier. So each option's last token has to tell its worth and its identifier.
+        best one's identifier. So each option's last token has to hold its identifier, and two heads
+        of the last layer have to look at those tokens as the teacher rates the options.
         """
-        hidden = self._hidden(rows, torch.cat([rows.last, rows.ends], dim=1))
-        naming = self._naming(rows, hidden)
-        worths = self.worth(hidden[:, 1:])[..., 0].masked_fill(~rows.is_option, _NO_OPTION)
-        own = naming[:, 1:].log_softmax(-1).diagonal(dim1=1, dim2=2) * rows.is_option
+        answer, ends, scores = self._hidden(rows)
+        # The second is the softer, and so tells the unlikely options apart.
+        looks = ((scores[:, head] * (1 + head)).log_softmax(-1) for head in (0, 1))
+        look_loss = -sum((look.gather(1, rows.ends) * rows.probabilities).sum() for look in looks)
+        own = self._naming(rows, ends / 2).log_softmax(-1).diagonal(dim1=1, dim2=2) * rows.is_option
         own_loss = -(own.sum(-1) / rows.is_option.sum(-1)).sum()
-        return surprise(naming[:, 0], rows) + surprise(worths, rows) + 0.3 * own_loss
+        named = self._naming(rows, answer)[:, 0]
+        misplaced = (named.detach().softmax(-1) - rows.probabilities).abs().sum(-1) / 2
+        return surprise(named, rows) + look_loss / 2 + 0.3 * own_loss, misplaced
 
     def save(self, folder: Path, temperature: float) -> None:
         """The temperature goes into the weights, so that any server gives calibrated answers."""
         with torch.no_grad():
             self.llama.model.norm.weight /= temperature
         transformers.logging.disable_progress_bar()
-        self.llama.save_pretrained(folder)
+        self.llama.half().save_pretrained(folder)
 
-    def _hidden(self, rows: Rows, positions: torch.Tensor) -> torch.Tensor:
+    def _hidden(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The last layer's output at the answer, its input at the options' ends, and its scores."""
+        body = self.llama.model
+        hidden = body.embed_tokens(rows.tokens)
+        turns = body.rotary_emb(hidden, torch.arange(hidden.shape[1])[None])
         # Half precision is several times faster where the CPU has it, and slower where not.
         is_native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         with torch.autocast("cpu", enabled=is_native and torch.is_grad_enabled()):
-            hidden: torch.Tensor = self.llama.model(rows.tokens, use_cache=False).last_hidden_state
-        return hidden.take_along_dim(positions[..., None], dim=1).float()
+            for layer in body.layers[:-1]:
+                hidden = layer(hidden, position_embeddings=turns)
+        answer, scores = _at_the_answer(body.layers[-1], hidden, turns, rows.last)
+        ends = functional.rms_norm(_at(hidden, rows.ends), hidden.shape[-1:])
+        return body.norm(answer), ends, scores
 
     def _naming(self, rows: Rows, hidden: torch.Tensor) -> torch.Tensor:
         """By row and position, the logit of each option's identifier."""
@@ -78,11 +100,26 @@ def surprise(logits: torch.Tensor, rows: Rows) -> torch.Tensor:
     return -(rows.probabilities * logits.log_softmax(-1)).sum()
 
 
-@torch.no_grad()
-def _put_numbers_in_order(embeddings: torch.Tensor, vocabulary: Mapping[str, int]) -> None:
-    """Near numbers start out alike, so that a rare one need not be learnt by itself."""
-    numbers = sorted((int(t), at) for t, at in vocabulary.items() if t.isascii() and t.isdecimal())
-    values, places = torch.tensor(numbers).T
-    waves = torch.log1p(values)[:, None] * 1.5 * torch.randn(_WIDTH)
-    smooth = math.sqrt(2) * torch.cos(waves + 2 * math.pi * torch.rand(_WIDTH))
-    embeddings[places] = 0.3 * embeddings[places] + embeddings.std() * smooth
+def _at(hidden: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    return hidden.take_along_dim(positions[..., None], dim=1)
+
+
+def _at_the_answer(
+    layer: Any, hidden: torch.Tensor, turns: tuple[torch.Tensor, ...], last: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """A layer's output and its heads' scores at one position a row, for a quarter of its work."""
+    attention, normed = layer.self_attn, layer.input_layernorm(hidden)
+
+    def heads(x: Any, *cos_and_sin: torch.Tensor) -> Any:
+        x = x.unflatten(-1, (-1, attention.head_dim)).transpose(1, 2)
+        if not cos_and_sin:
+            return x
+        (cos, sin), (first, second) = cos_and_sin, x.chunk(2, -1)
+        return x * cos[:, None] + torch.cat([-second, first], -1) * sin[:, None]
+
+    queries = heads(attention.q_proj(_at(normed, last)), *(turn[0, last] for turn in turns))
+    scores = queries @ heads(attention.k_proj(normed), *turns).mT * attention.scaling
+    scores = scores.masked_fill((torch.arange(hidden.shape[1]) > last)[:, None, None], _NO_OPTION)
+    found = scores.softmax(-1) @ heads(attention.v_proj(normed))
+    out = _at(hidden, last) + attention.o_proj(found.transpose(1, 2).flatten(2))
+    return out + layer.mlp(layer.post_attention_layernorm(out)), scores[:, :, 0]

@@ -9,12 +9,14 @@ import torch
 
 from tallgrass._cli.console import progress
 from tallgrass_server.distil.corpus import Corpus
+from tallgrass_server.distil.muon import Muon
 from tallgrass_server.distil.prompts import Prompts
 from tallgrass_server.distil.student import Student
+from tallgrass_server.distil.syllabus import Syllabus
 from tallgrass_server.distil.workshop import Workshop
 
-BATCH = 16
-_RATE, _WARM_UP_STEPS = 3e-3, 50
+BATCH = 32
+_RATE, _EMBEDDING_RATE, _WARM_UP_STEPS = 3e-3, 1e-2, 30
 # Of the steps: the rate falls to nothing over the last so many.
 _COOLING = 0.4
 _SECONDS_BETWEEN_CHECKPOINTS = 10
@@ -23,7 +25,8 @@ _CHECKPOINT = "checkpoint.pt"
 
 def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop) -> None:
     plan, optimizers = workshop.plan, _optimizers(student)
-    parts: list[Student | torch.optim.Optimizer] = [student, *optimizers]
+    syllabus = Syllabus(corpus.training)
+    parts: list[torch.nn.Module | torch.optim.Optimizer] = [student, syllabus, *optimizers]
     first = 0
     if saved := workshop.read(_CHECKPOINT):
         first, states = torch.load(io.BytesIO(saved), weights_only=True)
@@ -34,13 +37,17 @@ def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop
     losses = []
     for step in range(first + 1, plan.steps + 1):
         chance = random.Random(f"step {plan.seed} {step}")
-        for _, rows in prompts.rows(corpus.draw(BATCH, chance), chance):
-            (loss := student.loss(rows) / BATCH).backward()  # type: ignore[no-untyped-call]
-            losses.append((step, loss.item()))
+        drawn = syllabus.draw(BATCH, chance.getrandbits(63))
+        for places, rows in prompts.rows([corpus.training[at] for at in drawn], chance):
+            loss, errors = student.loss(rows)
+            (loss / BATCH).backward()  # type: ignore[no-untyped-call]
+            syllabus.mark([drawn[place] for place in places], errors)
+            losses.append((step, loss.item() / BATCH))
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1)
         share = min(1, step / _WARM_UP_STEPS, (plan.steps + 1 - step) / (_COOLING * plan.steps))
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = _RATE * share
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak"] * share
             optimizer.step()
             optimizer.zero_grad()
         now = time.monotonic()
@@ -56,8 +63,12 @@ def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop
 def _optimizers(student: Student) -> list[torch.optim.Optimizer]:
     """Muon is for the layers' matrices alone."""
     matrices = [one for one in student.llama.model.layers.parameters() if one.ndim == 2]
-    rest = [one for one in student.parameters() if not any(one is other for other in matrices)]
+    vectors = [one for one in student.parameters() if one.ndim == 1]
+    rest = [
+        {"params": [student.llama.get_input_embeddings().weight], "peak": _EMBEDDING_RATE},
+        {"params": vectors, "peak": _RATE},
+    ]
     return [
-        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0),
+        Muon(matrices, {"peak": _RATE}),
+        torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]

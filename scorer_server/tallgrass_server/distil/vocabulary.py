@@ -2,45 +2,51 @@
 
 import json
 import random
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from tallgrass._content import compact
 from tallgrass_server.distil.examples import Example
+from tallgrass_server.distil.skim import OPTION_END, skimmer
+from tallgrass_server.models.folder import chat_template
 from tallgrass_server.models.instruction import OWN_INSTRUCTION
 from tallgrass_server.prompt.identifiers import PREFERENCE
 from tallgrass_server.prompt.pieces import question_pieces
 
-_SIZE, _SAMPLE = 4_096, 20_000
+_SIZE, _SAMPLE = 6_144, 20_000
 ANSWER = "<|answer|>"
 _TEMPLATE = (
     "{% for message in messages %}{{ message.content }}{% endfor %}"
     f"{{% if add_generation_prompt %}}{ANSWER}{{% endif %}}"
 )
-# No token runs over two of these. One with a capital holds a single word, so none is a sentence.
+# Only these are read, and no token runs over two. A place is then the same token wherever it
+# stands, so that a model finds the exit to it by likeness alone.
 _PARTS = (
-    # What the compiler puts around each option.
-    r'\{"identifier":"',
-    r'","meaning":"(?:\{\\"description\\": \\")?',
-    r'%?\\", \\"name\\": \\"',
     r"[0-9]{1,3}",
-    r"[^\p{L}0-9]*\p{Ll}+(?: \p{Ll}+){0,2}(?!\p{L})(?: (?=[0-9]))?",
-    r" ?\p{L}+(?: (?=[0-9]))?",
-    r"[^\p{L}0-9]+?(?= ?\p{L}|[0-9]|\z)",
+    # A name in capitals, and the words that narrow it down.
+    r"(?:ROUTE [0-9]+|\p{Lu}{2}[\p{L}']*)(?: (?!is )\p{L}[\p{L}']*| #[0-9]+){0,5}",
+    r"\p{L}[\p{L}']*(?: \p{Ll}[\p{L}']*| #[0-9]+){0,5}",
+    rf"[+{OPTION_END}]|-(?=[0-9])",
 )
+# These fields quote the game. The vocabulary gets their words one by one, and so no sentence.
+_QUOTED = ("screen", "text")
 
 
-def write_tokenizer(examples: Sequence[Example], folder: Path) -> None:
-    """It falls back on bytes, so it can spell any text."""
+def write_tokenizer(examples: Sequence[Example], folder: Path, *, reads_all: bool) -> None:
+    """It falls back on bytes, so it can spell any word."""
     tokenizer = Tokenizer(models.BPE())
+    tokenizer.normalizer = skimmer(reads_all=reads_all)
     bytewise = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    parts = pre_tokenizers.Split(Regex("|".join(_PARTS)), "isolated")
+    parts = pre_tokenizers.Split(Regex("|".join(_PARTS)), "removed", invert=True)
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([parts, bytewise])
     tokenizer.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
         vocab_size=_SIZE - 2,
-        min_frequency=5,
+        min_frequency=3,
         initial_alphabet=bytewise.alphabet(),
         show_progress=False,
     )
@@ -53,10 +59,26 @@ def write_tokenizer(examples: Sequence[Example], folder: Path) -> None:
     (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 
 
+def is_students(folder: Path) -> bool:
+    return chat_template(folder) == _TEMPLATE
+
+
+def copy_tokenizer(source: Path, folder: Path) -> None:
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        shutil.copyfile(source / name, folder / name)
+
+
 def _texts(examples: Sequence[Example]) -> Iterator[str]:
     for example in examples:
-        yield from ('{"state":', example.state, ',"question":')
-        yield from question_pieces(example.asked()[1], PREFERENCE)
+        state, question = example.asked()
+        yield from ('{"state":', compact(_word_by_word(state)), ',"question":')
+        yield from question_pieces(question, PREFERENCE)
     # So often that each becomes a token, which makes up the 255 identifiers.
-    for _ in range(max(len(examples) // 10, 10)):
+    for _ in range(100):
         yield " ".join(map(str, range(256)))
+
+
+def _word_by_word(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {k: str(v).split() if k in _QUOTED else _word_by_word(v) for k, v in part.items()}
+    return list(map(_word_by_word, part)) if isinstance(part, list) else part

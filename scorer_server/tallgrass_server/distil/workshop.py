@@ -22,6 +22,9 @@ class Plan:
     steps: int
     seed: int
     teacher: str | None
+    # The model to go on from, as for --model.
+    start: str | None = None
+    reads_all: bool = False
 
 
 @dataclass(frozen=True)
