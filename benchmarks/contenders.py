@@ -70,7 +70,7 @@ async def llama_cpp(command: Sequence[str], gguf: Path, setting: Setting) -> Asy
     program, *overrides = command
     context = setting.clients * (setting.longest_prompt + 256)
     flags = f"--threads {setting.threads} --parallel {setting.clients} --ctx-size {context}"
-    flags += " --cache-prompt --flash-attn on --no-kv-unified"
+    flags += " --cache-prompt --flash-attn on --no-kv-unified --cache-type-k f32 --cache-type-v f32"
     async with _server([program, "--model", str(gguf), *flags.split(), *overrides], {}) as post:
 
         async def ask(prompt: Prompt, client: int) -> Scored:
