@@ -108,6 +108,7 @@ def test_the_folder_is_an_ordinary_one_with_a_card_and_no_sentence_in_its_vocabu
     assert len(tokenizer.encode("a firm hold")) == 1
     assert not [token for token in tokenizer.get_vocab() if "rope" in token and "safe" in token]
     assert not (folder / "unfinished").exists()
+    assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
     assert "imitate\ncareful in cliff" in (folder / "README.md").read_text()
 
 
@@ -198,6 +199,9 @@ def test_rare_deeds_and_wrong_answers_are_met_more_often_than_they_occur():
     assert syllabus.draw(5_000, seed=0).count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
     syllabus.mark(list(range(101)), torch.tensor([1.0] + [0.0] * 100))
     assert syllabus.draw(5_000, seed=0).count(0) / 5_000 == pytest.approx(1.02 / 3.2, abs=0.02)
+    catch = Example('{"catch":"OWL"}', "", (), "kind", "Go")
+    drawn = Syllabus([common] * 100 + [catch]).draw(5_000, seed=0)
+    assert drawn.count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
 
 
 def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none():

@@ -1,5 +1,6 @@
 """A small Llama, and what it is trained to get right."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,8 @@ class Student(torch.nn.Module):
             self.llama.model.norm.weight /= temperature
         transformers.logging.disable_progress_bar()
         self.llama.half().save_pretrained(folder)
+        # safetensors writes for the owner alone, and a server may run as another user.
+        shutil.copymode(folder / "config.json", folder / "model.safetensors")
 
     def _hidden(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The last layer's output at the answer, its input at the options' ends, and its scores."""

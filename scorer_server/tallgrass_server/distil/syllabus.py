@@ -1,5 +1,6 @@
 """Which questions a student meets next. Most of a game is easy, and a few decisions settle it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,7 +9,9 @@ import torch
 from tallgrass_server.distil.examples import Example
 
 # How much a question that has not been met, and one that is known, count beside one that is wrong.
-_UNMET, _KNOWN = 0.5, 0.02
+_UNMET, _KNOWN = 0.2, 0.02
+# A key with a capital is a name, as of a Pokémon.
+_FIELD = re.compile(r'"([a-z][^"]*)":')
 
 
 class Syllabus(torch.nn.Module):
@@ -16,15 +19,7 @@ class Syllabus(torch.nn.Module):
 
     def __init__(self, examples: Sequence[Example]) -> None:
         super().__init__()
-        # A kind of question, or a deed of a kind, that is 100 times rarer is met a tenth as often.
-        deeds = Counter((one.kind, one.verb) for one in examples)
-        kinds, totals = Counter(one.kind for one in examples), dict[str, float]()
-        for (kind, _), count in deeds.items():
-            totals[kind] = totals.get(kind, 0) + count**0.5
-        self._rarity = torch.tensor(
-            [(kinds[e.kind] / deeds[e.kind, e.verb]) ** 0.5 / totals[e.kind] for e in examples],
-            dtype=torch.float64,
-        )
+        self._rarity = torch.tensor(_rarities(examples), dtype=torch.float64)
         self.difficulty = torch.nn.Buffer(torch.full([len(examples)], _UNMET))
 
     def draw(self, count: int, seed: int) -> list[int]:
@@ -35,3 +30,21 @@ class Syllabus(torch.nn.Module):
     def mark(self, places: list[int], errors: torch.Tensor) -> None:
         """`errors` are the shares of probability that were misplaced."""
         self.difficulty[places] = _KNOWN + errors
+
+
+def _rarities(examples: Sequence[Example]) -> list[float]:
+    """A kind of question, or a case of a kind, that is 100 times rarer is met a tenth as often.
+
+    A case is a deed and its state's rarest field, such as a fight with one that is to be caught.
+    """
+    fields = Counter((one.kind, name) for one in examples for name in _FIELD.findall(one.state))
+
+    def case(one: Example) -> tuple[str, str, str]:
+        names = _FIELD.findall(one.state)
+        return one.kind, one.verb, min(names, key=lambda n: fields[one.kind, n], default="")
+
+    cases, totals = list(map(case, examples)), dict[str, float]()
+    counts, kinds = Counter(cases), Counter(one.kind for one in examples)
+    for (kind, _, _), count in counts.items():
+        totals[kind] = totals.get(kind, 0) + count**0.5
+    return [(kinds[one[0]] / counts[one]) ** 0.5 / totals[one[0]] for one in cases]

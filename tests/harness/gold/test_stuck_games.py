@@ -65,8 +65,8 @@ def test_boulders_that_were_pushed_before_are_pushed_again_after_leaving_their_f
     player.do("Push the boulder #3 into")
     assert "STRENGTH" in player.heard
     player.play_out()
-    player.follow_until("Talk to the clerk")
-    assert player.facts["place"].startswith("BLACKTHORN")
+    player.follow_until("Go to BLACKTHORN CITY gym")
+    assert player.facts["place"] == "BLACKTHORN CITY"
 
 
 def test_waterfall_is_taught_to_a_gyarados_with_four_moves(at):
