@@ -17,13 +17,13 @@ PEERS ?=
 
 .PHONY: play test lint bench check-vllm drills stubs dashboards lock
 
-# With ROM=FILE, 30 decisions of Gold. Without, one Showdown battle.
+# With ROM=FILE, Gold in the viewer. Without, ten Showdown battles.
 play: .venv/.play
 ifeq ($(ROM),)
-	@$(BIN)/tallgrass play showdown
+	@$(BIN)/tallgrass play showdown --games 10
 	@echo "To play Gold: make play ROM=path/to/gold.gbc" >&2
 else
-	@$(BIN)/tallgrass play gold --rom "$$ROM" --max-decisions 30
+	@$(BIN)/tallgrass play gold --rom "$$ROM" --watch
 endif
 
 test: lint $(SIDE)/numpy-1.26.4 $(SIDE)/tools
@@ -43,6 +43,7 @@ bench: .venv/.dev $(GAMES)
 	$(BIN)/python -m benchmarks.prefill
 	$(BIN)/python -m benchmarks.serving '$(GAMES)'
 	$(BIN)/python -m benchmarks.gateway
+	$(BIN)/python -m benchmarks.sprout '$(GAMES)'
 	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.showdown
 	$(BIN)/python -m benchmarks.ledger

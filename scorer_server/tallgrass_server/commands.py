@@ -19,6 +19,7 @@ from tallgrass._install import require_extra
 from tallgrass_server.access.commands import DataDir, data_folder, keys
 from tallgrass_server.distil.command import distil
 from tallgrass_server.engines.settings import parse_arguments
+from tallgrass_server.models.catalogue import SPROUT
 
 if TYPE_CHECKING:
     from tallgrass_server.backends import Backend
@@ -143,6 +144,8 @@ def serve(
             "Without --tls-cert, keys and requests cross the network in the clear", style="yellow"
         )
     arguments = parse_arguments(engine_arguments or [])
+    if embedded:
+        models = [given or SPROUT.name for given in models or [""]]
     wanted = Wanted(models or [], engine, arguments, instruction, cascade or (), cascade_threshold)
     address = Address.parse(triton, default_port=8001) if triton else None
     if gpu_hour_price is None and any(key.budget is not None for key in guard.keys):

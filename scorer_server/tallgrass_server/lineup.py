@@ -85,7 +85,7 @@ class Lineup:
         model, compiler = self.models[name], self._compilers[name]
         info = ModelInfo(
             name,
-            description="a local folder" if model.source.folder else model.card.repository,
+            description=model.description,
             revision=model.revision,
             engine=self.settings[name].engine,
             max_options=compiler.max_options,

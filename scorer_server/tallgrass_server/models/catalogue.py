@@ -38,7 +38,11 @@ _HYBRID_CACHE = {"mamba_cache_mode": "align", "prefix_match_unit": 16}
 
 DEFAULT = Card("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac")
 
+# It ships in the package, and is the embedded scorer's default.
+SPROUT = Card("sprout")
+
 CATALOGUE = (
+    SPROUT,
     DEFAULT,
     Card(
         "sanghwa-na/bobcat-1.1",

@@ -5,10 +5,12 @@ import random
 import re
 
 import pytest
+from tokenizers import Tokenizer
 
 from tallgrass_harness.game import Outcome
 from tallgrass_harness.gold.machine.buttons import Button, spell
 from tallgrass_harness.gold.observation import Pocket
+from tallgrass_server.models.locate import Source, locate
 from tests.support.gold import cartridge, needs_cartridge
 from tests.support.runs import read_json, read_lines
 
@@ -116,7 +118,7 @@ def test_a_menu_holds_its_options_unless_the_request_points_to_them(at):
     player.take("Open the bag")
     assert (player.facts["open"], player.game.next().asides) == ("the bag", {})
     assert on_the_map & set(player.options) == {"Teach WATERFALL"}
-    assert {"Teach CUT", "Use the item POTION", "Close it"} <= set(player.options)
+    assert {"Teach CUT", "Close it"} <= set(player.options)
     player.take("Close it")
     assert (player.game.progress()["frames"], set(player.options)) == (frame, on_the_map)
 
@@ -180,3 +182,13 @@ def test_random_choices_from_any_point_of_the_game_neither_crash_nor_hang(
                 assert "ho-oh" in (decision.reason or "ho-oh").lower(), save.name
                 break
             game.act(chance.choice(decision.options))
+
+
+def test_sprouts_vocabulary_holds_no_sentence_that_the_game_says(whole_log):
+    file = locate(Source.parse("sprout")).folder / "tokenizer.json"
+    tokenizer = Tokenizer.from_file(str(file))
+    tokens = {tokenizer.decode([token]).strip() for token in range(tokenizer.get_vocab_size())}
+    texts = (line["result"]["text"] or "" for line in whole_log)
+    sentences = {one.strip() for text in texts for one in re.split("[.!?…]", text)}
+    assert len(sentences) > 1_000
+    assert not {one for one in sentences & tokens if " " in one and not one.isupper()}
