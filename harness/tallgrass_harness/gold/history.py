@@ -104,8 +104,8 @@ class History:
                 (deed["repeats"] if said == deed["said"] else 0) + 1,
                 said,
             )
-        if can_loop:
-            self.lately[place] = [*self.lately.get(place, []), label][-LATELY:]
+        # One that cannot loop still ages the rest, or they could stay set aside for ever.
+        self.lately[place] = [*self.lately.get(place, []), label if can_loop else ""][-LATELY:]
 
     def add_scene(self, place: str, label: str, scene: str) -> None:
         """For an option that a scene cut short. A scene that comes again is a guard's."""

@@ -47,6 +47,12 @@ def test_someone_with_new_words_and_a_deed_of_long_ago_are_no_loop():
     assert GO not in after(*[(GO, None, "")] * 4, *others)
 
 
+def test_a_way_out_comes_back_though_all_that_is_left_is_to_walk_where_nothing_lives():
+    walks = [("Walk in the tall grass", None, "")] * 47
+    assert after(*[(GO, None, "")] * 4, *walks[1:]) == {GO: "repeated"}
+    assert after(*[(GO, None, "")] * 4, *walks) == {}
+
+
 @pytest.mark.parametrize(("wait", "aside"), [(Wait.STEP, {TALK: "same-words"}), (Wait.YES_NO, {})])
 def test_someone_who_asks_a_question_can_be_asked_again(wait, aside):
     scene, [talk] = scene_of(Wait.STEP), [option for option in OPTIONS if option.label == TALK]
