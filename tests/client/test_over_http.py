@@ -12,6 +12,7 @@ import tallgrass
 from tallgrass import AsyncClient, Choice, Client, Noul, Request, Score, Usage
 from tests.support.battles import play_showdown
 from tests.support.processes import free_port
+from tests.support.runs import sent_lines
 from tests.support.system_one import even_reply, other_server
 
 REQUEST = Request("s", {"c": Choice(["a", "b", "c"]), "n": Noul(), "s": Score(["lo", "hi"])})
@@ -142,7 +143,7 @@ def test_a_game_is_played_against_a_server_that_lists_no_models(tmp_path):
     [run] = printed["runs"]
     assert (run["outcome"] in ("won", "lost"), run["billed_tokens"]) == (
         True,
-        run["decisions"] * 100,
+        len(sent_lines(tmp_path)) * 100,
     )
     assert "no model" not in json.dumps(printed["report"])
 

@@ -99,7 +99,8 @@ def test_a_job_plays_through_the_pod_and_goes_on_after_an_eviction(tmp_path):
         report = node.run(only_container("read/results"), volumes={"volume": "results"})
         reader = only_container("read/ledger")
         reader["args"] += ["--json", "--by=batch,run,key,model"]
-        ledger = json.loads(node.run(reader, volumes={"volume": "ledger"}))
+        # A remark on idle time follows it if a new hour began during this test.
+        ledger, _ = json.JSONDecoder().raw_decode(node.run(reader, volumes={"volume": "ledger"}))
 
     summary = read_json(log.with_name("summary.json"))
     assert (summary["seed"], summary["resumes"]) == (7, 1)

@@ -11,7 +11,7 @@ import pytest
 from tests.support.access import secured
 from tests.support.processes import COMMAND, needs_triton, wait_until
 from tests.support.proxy import Proxy
-from tests.support.runs import read_lines
+from tests.support.runs import read_lines, sent_lines
 
 pytestmark = needs_triton
 
@@ -44,6 +44,6 @@ def test_the_game_is_finished(server, face, tmp_path, full_size):
     [run], lines = json.loads(output)["runs"], read_lines(log)
     assert (run["outcome"] in ("won", "lost"), proxy.connections > 1) == (True, True)
     assert [line["n"] for line in lines] == list(range(1, run["decisions"] + 1))
-    waits = [line["latency_ms"] / 1000 for line in lines]
+    waits = [line["latency_ms"] / 1000 for line in sent_lines(tmp_path)]
     assert (min(waits) >= 0.1, max(waits) >= dead_seconds * 0.9) == (True, True)
     print(f"\n{url.scheme}: {len(lines)} decisions; the longest waited {max(waits):.0f} s")

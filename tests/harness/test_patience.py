@@ -15,6 +15,7 @@ from tests.support.processes import (
     tallgrass,
     wait_until,
 )
+from tests.support.runs import sent_lines
 from tests.support.system_one import even_reply, other_server
 
 
@@ -44,8 +45,7 @@ def play(out, *arguments):
 def test_it_waits_says_so_once_and_goes_on(flaky, tmp_path):
     flaky.away = lambda call: 3 < call < 13
     result = tallgrass(*play(tmp_path, "--scorer", flaky.address)[1:])
-    [run] = json.loads(result.stdout)["runs"]
-    assert (result.returncode, run["decisions"]) == (0, flaky.calls - 9)
+    assert (result.returncode, len(sent_lines(tmp_path))) == (0, flaky.calls - 9)
     assert result.stderr.count("Waiting up to 600 s for the scorer: restarting") == 1
     assert result.stderr.count("The scorer is back") == 1
 

@@ -85,3 +85,13 @@ def read_lines(file):
 
 def write_lines(file, lines):
     file.write_text("".join(f"{json.dumps(line)}\n" for line in lines), encoding="utf-8")
+
+
+def sent_lines(out):
+    """Of the one run in `out`, the decisions that had a question with more than one option."""
+    [log] = out.glob("*/decisions.jsonl")
+    return [
+        line
+        for line in read_lines(log)
+        if any(len(one["criteria"]) > 1 for one in line["request"]["questions"].values())
+    ]
