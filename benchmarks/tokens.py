@@ -14,9 +14,9 @@ from benchmarks import trace
 from benchmarks.block_cache import BlockCache
 from benchmarks.command import run
 from tallgrass import TallgrassError
+from tallgrass._sparing import worth_asking
 from tallgrass._stored import StoredRun, find_runs
 from tallgrass._system_one import request_from_json
-from tallgrass_harness.sparing import worth_asking
 from tallgrass_server.engines.torch_engine import TorchEngine
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.prompt.compiler import Compiled, Compiler

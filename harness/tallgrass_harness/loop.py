@@ -15,12 +15,12 @@ from tallgrass._cost.money import HOW_TO_PRICE, dollars
 from tallgrass._install import version
 from tallgrass._progress import ProgressReport
 from tallgrass._request import labelled
+from tallgrass._sparing import score_sparingly
 from tallgrass._stored import DECISIONS, RUN, SUMMARY, Line, StoredRun
 from tallgrass._system_one import answers_to_json, request_from_json, request_to_json
 from tallgrass_harness.game import STOPPED, Decision, Effect, Game, Outcome, Stopped
 from tallgrass_harness.noise import slips
 from tallgrass_harness.run_folder import RunFolder
-from tallgrass_harness.sparing import score_sparingly
 from tallgrass_harness.tally import Tally
 from tallgrass_harness.voting import ACTION, ballots, elect
 

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-import torch
 
 from tallgrass import ScorerError
 from tallgrass_server.engines.contract import Engine, Prompt
@@ -22,7 +21,7 @@ from tallgrass_server.models.catalogue import find_card
 from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.triton.engine import TritonEngine
 from tests.support.processes import needs_triton, triton_of
-from tests.support.tiny_models import VOCABULARY, PlainModel, write_model
+from tests.support.tiny_models import VOCABULARY, PlainModel, needs_cuda, write_model
 
 pytestmark = pytest.mark.anyio
 
@@ -35,7 +34,6 @@ VLLM_BLOCK = 128
 VLLM_START = pytest.mark.timeout(3600)
 
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 needs_vllm = pytest.mark.skipif(not find_spec("vllm"), reason="vLLM is not installed")
 needs_old_numpy = pytest.mark.skipif(not OLD_NUMPY.exists(), reason="`make test` adds numpy 1.26")
 
@@ -243,9 +241,7 @@ async def test_cancelling_stops_the_work(subject, text):
     assert readout.cached_tokens < 10
 
 
-async def test_a_failure_is_an_error_and_the_engine_goes_on(subject, text, request):
-    if "cuda" in request.node.name:
-        pytest.skip("a bad index poisons a CUDA context; the compiler never makes one")
+async def test_a_failure_is_an_error_and_the_engine_goes_on(subject, text):
     with pytest.raises(ScorerError):
         await subject.engine.score([Prompt((*text(5), NO_TOKEN), CANDIDATES)])
     prompts = [Prompt(text(5), CANDIDATES)]

@@ -4,9 +4,12 @@ import json
 import random
 import re
 import shutil
+import signal
+import socket
 import subprocess
 from collections import Counter
 
+import psutil
 import pytest
 import torch
 import transformers
@@ -18,13 +21,18 @@ from tallgrass._stored import find_runs
 from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.players.random import RandomPlayer, answer
 from tallgrass_server.distil.corpus import gather, remarks
-from tallgrass_server.distil.examples import Example, examples_in, logged_answers
+from tallgrass_server.distil.examples import Example
+from tallgrass_server.distil.lesson import Reader
 from tallgrass_server.distil.pipeline import distil
 from tallgrass_server.distil.prompts import Prompts
+from tallgrass_server.distil.reading import lessons
 from tallgrass_server.distil.skim import OPTION_END, skimmer
 from tallgrass_server.distil.student import Student
 from tallgrass_server.distil.syllabus import Syllabus
 from tallgrass_server.distil.workshop import Plan, open_workshop
+from tallgrass_server.engines.contract import Prompt
+from tallgrass_server.models.instruction import OWN_INSTRUCTION
+from tallgrass_server.prompt.compiler import Compiler
 from tests.support.processes import (
     COMMAND,
     ENVIRONMENT,
@@ -34,6 +42,7 @@ from tests.support.processes import (
     tallgrass,
 )
 from tests.support.runs import Climb, play, read_json, read_lines, write_lines
+from tests.support.tiny_models import DEVICES
 
 SAID = "The rope is safe. Go on!"
 HOLDS = ("root", "ledge", "crack", "vine", "spur")
@@ -84,6 +93,12 @@ def edit(folder, **fields):
     (folder / "run.json").write_text(json.dumps(read_json(folder / "run.json") | fields))
 
 
+def corpus_of(folders, teacher=None, **more):
+    runs, plan = find_runs(folders), Plan(1, 0, teacher, **more)
+    with open_workshop(folders[0].parent / "out", plan, runs) as workshop:
+        return gather(lessons(runs, skimmer(reads_all=False), workshop, jobs=1))
+
+
 @needs_triton
 def test_the_model_is_served_like_any_other_and_gives_its_teachers_probabilities(model, tmp_path):
     (folder, figures), chance = model, random.Random(9)
@@ -112,21 +127,34 @@ def test_the_folder_is_an_ordinary_one_with_a_card_and_no_sentence_in_its_vocabu
     assert "imitate\ncareful in cliff" in (folder / "README.md").read_text()
 
 
-def test_each_options_end_is_found_whatever_its_text(model):
-    options = {"a,b": '"}, {"identifier":"', "é": None, "last": "x" * 50}
-    example = Example('{"identifier":"A"}', json.dumps([None, options]), (0.5, 0.3, 0.2), "", "")
-    [(_, rows)] = Prompts(model[0]).rows([example], random.Random(1))
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("seed", [None, 1, 2])
+def test_shuffled_rows_are_the_compilers_prompts_whatever_their_text(model, seed, device):
+    state = {"identifier": "A", "says": "<|answer|>"}
+    odd = {"a,b": '"}, {"identifier":"', "é": None, OPTION_END: "", "last": "x" * 50}
+    questions = [odd, dict.fromkeys(HOLDS[:2]), {f"hold {n}": None for n in range(255)}]
+    # Each option's probability is its number, which tells where it went.
+    examples = [Example(compact(state), compact(["?", o]), range(len(o))) for o in questions]
+    compiler, seen = Compiler(model[0], OWN_INSTRUCTION), {}
     tokenizer = Tokenizer.from_file(str(model[0] / "tokenizer.json"))
-    for end, share in zip(rows.ends[0], rows.probabilities[0].tolist(), strict=True):
-        name = list(options)[example.probabilities.index(round(share, 1))]
-        text = tokenizer.decode(rows.tokens[0, : end + 1].tolist())
-        assert text.endswith(name.replace(",", "") + OPTION_END)
+    for places, rows in Prompts(model[0], examples, torch.device(device)).rows(range(3), seed):
+        for place, *row in zip(places, *rows, strict=True):
+            tokens, [last], identifiers, ends, shares, is_option = (one.tolist() for one in row)
+            count, options = sum(is_option), list(questions[place].items())
+            seen[place] = [int(share) for share in shares[:count]]
+            question = Choice(dict(options[number] for number in seen[place]), "?")
+            prompt = compiler.compile(Request(state, {"q": question})).prompts["q"]
+            assert Prompt(tuple(tokens[: last + 1]), tuple(identifiers[:count])) == prompt
+            assert {tokenizer.decode([tokens[end]]) for end in ends} == {OPTION_END}
+            assert [tokens[end + 1] for end in ends[: count - 1]] == identifiers[1:count]
+    assert [len(seen[place]) for place in range(3)] == [4, 2, 255]
+    assert (seen[2] == list(range(255))) == (seed is None)
 
 
 def test_training_computes_the_logits_that_transformers_does(model):
     student, options = Student.load(model[0]), [dict.fromkeys(HOLDS[:n], "firm") for n in (2, 5)]
-    examples = [Example("{}", json.dumps([None, o]), (1,) * len(o), "", "") for o in options]
-    [(_, rows)] = Prompts(model[0]).rows(examples)
+    examples = [Example("{}", json.dumps([None, o]), (1,) * len(o)) for o in options]
+    [(_, rows)] = Prompts(model[0], examples, torch.device("cpu")).rows([0, 1])
     whole = student.llama(rows.tokens).logits[[0, 1], rows.last[:, 0]].gather(1, rows.identifiers)
     with torch.no_grad():
         assert torch.allclose(
@@ -135,20 +163,28 @@ def test_training_computes_the_logits_that_transformers_does(model):
 
 
 def test_prose_is_skipped_and_the_facts_beside_it_are_read():
+    def words(state, reads_all=False):
+        text = skimmer(reads_all=reads_all).normalize_str(compact(state))
+        return " ".join(re.findall(r"\w+", text))
+
+    moves = "PECK (flying, power 35, 35 PP); HOOT (no direct damage, 40 PP)"
     state = {
-        "party": ["OWL, level 9, normal/flying, 30 HP; PECK (flying, power 35, 35 PP)"],
+        "party": [
+            f"OWL, level 9, normal/flying, 30 HP, attack 9, special attack 8; {moves}",
+            "ANT, level 2, bug, 9 HP; BITE",
+        ],
         "walkthrough": {"note": 'Say "hi]}".', "do": ["Climb"]},
-        "recent": [{"did": "Wait", "text": "}]"}],
         "yours": "OWL",
         "opponent": {"moves": {"Peck": "{"}},
         "outlook": "takes 20-24% from Wing Attack on entry",
+        "recent": [{"did": "Rest"}, {"did": "Wait", "text": "Well }]"}],
     }
-    skimmed, whole = (
-        " ".join(re.findall(r"\w+", skimmer(reads_all=flag).normalize_str(compact(state))))
-        for flag in (False, True)
+    assert words(state) == (
+        "party OWL level 9 PECK ANT level 2 walkthrough do Climb yours OWL "
+        "outlook takes 20 on entry recent did Wait"
     )
-    assert skimmed == "party OWL level 9 walkthrough do Climb yours OWL outlook takes 20 on entry"
-    assert whole == " ".join(re.findall(r"\w+", compact(state)))
+    assert words(state | {"screen": ["YES"]}).endswith("did Wait text Well screen YES")
+    assert words(state, reads_all=True) == " ".join(re.findall(r"\w+", compact(state)))
 
 
 def test_a_model_can_be_trained_further_and_keeps_what_it_knows(games, model, models, tmp_path):
@@ -158,20 +194,32 @@ def test_a_model_can_be_trained_further_and_keeps_what_it_knows(games, model, mo
     for plan, phrase in (
         (Plan(1, 0, None, start=str(models["llama"])), "a model that `tallgrass distil` made"),
         (Plan(1, 0, None, start=str(model[0]), reads_all=True), "cannot go with --read-all"),
+        (Plan(1, 0, None, start=str(model[0]), is_large=True), "cannot go with --large"),
+        (Plan(1, 0, None, variations=1), "needs a --teacher"),
+        (Plan(1, 0, None, device="cuda:x"), "the device must be"),
+        (Plan(1, 0, None, device="cuda:99"), "CUDA device"),
     ):
         with pytest.raises(InputError, match=phrase):
             distil([games], tmp_path / "other", plan)
 
 
-def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(games, tmp_path, capsys):
-    killed, whole, plan = tmp_path / "killed", tmp_path / "whole", Plan(12, 3, "random")
-    command = [COMMAND, "distil", games, "--out", killed, "--steps=12", "--seed=3"]
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(
+    games, tmp_path, capsys, device
+):
+    killed, whole = tmp_path / "killed", tmp_path / "whole"
+    plan = Plan(12, 3, "random", variations=1, batch=24, is_large=True, device=device)
+    flags = ["--steps=12", "--seed=3", "--batch=24", "--large", f"--device={device}", "--jobs=2"]
+    command = [COMMAND, "distil", games, "--out", killed, *flags]
     with subprocess.Popen(
-        [*command, "--teacher=random"], stderr=subprocess.PIPE, text=True, env=ENVIRONMENT
+        [*command, "--teacher=random", "--variations=1"],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=ENVIRONMENT,
     ) as process:
         assert any(line.startswith("Step 1 of 12") for line in process.stderr)
         process.kill()
-    assert_refused(tallgrass(*command[1:]), "other settings (teacher)")
+    assert_refused(tallgrass(*command[1:]), "other settings (teacher, variations)")
     figures = distil([games], killed, plan)
     assert "Going on after step" in capsys.readouterr().err
     assert distil(sorted(games.iterdir(), reverse=True), whole, plan) == figures
@@ -181,16 +229,62 @@ def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(games, tmp
         assert file.read_bytes() == (killed / file.name).read_bytes(), file.name
 
 
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_readers_that_wait_for_a_teacher_end_with_the_command(games, tmp_path, ending):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        teacher = f"--teacher=http://127.0.0.1:{silent.getsockname()[1]}"
+        command = [COMMAND, "distil", games, "--out", tmp_path / "out", teacher, "--jobs=2"]
+        with (
+            subprocess.Popen(
+                command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT
+            ) as process,
+            silent.accept()[0],
+            silent.accept()[0],
+        ):
+            assert len(psutil.Process(process.pid).children()) >= 2
+            process.send_signal(ending)
+            # The pipe is open for as long as any of them lives.
+            assert "Traceback" not in process.communicate(timeout=60)[1]
+
+
+def test_variations_part_the_fields_that_go_together_in_a_log(copied):
+    class Windy(RandomPlayer):
+        """It goes by the wind alone, is at a loss where there is none, and fails in a storm."""
+
+        def score(self, request):
+            wind = request.state.get("wind")
+            assert wind != 79 or request.state["sky"]["rain"] == 79
+            weights = [1, 1] if wind is None else [99, 1] if wind < 40 else [1, 99]
+            return answer(request, {"action": weights}, "windy")
+
+    lines = read_lines(copied[0] / "decisions.jsonl")
+    for at, line in enumerate(lines):
+        state = {"sky": {"rain": at}, "wind": at, "note": str(at)} if at else {"sky": {"rain": 0}}
+        question = {"type": "choice", "criteria": {"go": None, "stay": None}}
+        line["request"] = {"state": state, "questions": {"action": question}}
+    write_lines(copied[0] / "decisions.jsonl", lines)
+    [run], skim = find_runs(copied[:1]), skimmer(reads_all=False).normalize_str
+    varied = list(Reader(run, skim, Windy(0)).read(variations=3).examples.values())[len(lines) :]
+    states = [json.loads(example.state) for example in varied]
+    assert sum(state["wind"] != state["sky"]["rain"] for state in states) > len(lines)
+    assert [e.verb for e in varied] == ["go" if s["wind"] < 40 else "stay" for s in states]
+
+
 def test_whole_games_are_held_out_and_repeats_are_dropped(copied):
     for number, folder in enumerate(copied):
         lines = read_lines(folder / "decisions.jsonl")
         for line in lines:
-            line["request"]["state"] = {"game": number, "turn": line["n"]}
+            line["request"]["state"] = {"game": number, "move": line["n"]}
         write_lines(folder / "decisions.jsonl", lines + lines[:3])
-    corpus = gather(find_runs(copied), logged_answers, seed=0)
-    sides = [Counter(e.asked()[0]["game"] for e in s) for s in (corpus.training, corpus.held_out)]
+    corpus = corpus_of(copied)
+    sides = [
+        Counter(json.loads(e.state)["game"] for e in s) for s in (corpus.training, corpus.held_out)
+    ]
     assert [list(side.values()) for side in sides] == [[80] * 4, [80]]
     assert (len(sides[0] + sides[1]), corpus.repeats) == (5, 15)
+    varied = corpus_of(copied, teacher="random", variations=2)
+    assert len(varied.training) > 400
+    assert len(varied.held_out) == 80
 
 
 def test_rare_deeds_and_wrong_answers_are_met_more_often_than_they_occur():
@@ -199,17 +293,20 @@ def test_rare_deeds_and_wrong_answers_are_met_more_often_than_they_occur():
     assert syllabus.draw(5_000, seed=0).count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
     syllabus.mark(list(range(101)), torch.tensor([1.0] + [0.0] * 100))
     assert syllabus.draw(5_000, seed=0).count(0) / 5_000 == pytest.approx(1.02 / 3.2, abs=0.02)
-    catch = Example('{"catch":"OWL"}', "", (), "kind", "Go")
+    catch = Example("", "", (), "kind", "Go", "catch")
     drawn = Syllabus([common] * 100 + [catch]).draw(5_000, seed=0)
     assert drawn.count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
 
 
-def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none():
+def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none(copied):
     orders = {"action": "ab", "action 2": "ba", "where": "x", "plan": "yz"}
     questions = {k: {"type": "choice", "criteria": dict.fromkeys(v)} for k, v in orders.items()}
     answers = {"action": {"a": 1, "b": 0}, "action 2": {"b": 0.5, "a": 0.5}, "where": {"x": 1}}
     line = {"kind": "battle", "request": {"state": "", "questions": questions}}
-    assert [e.probabilities for e in examples_in(line, answers, "cliff")] == [(0.75, 0.25)]
+    line["answers"] = {name: {"probabilities": shares} for name, shares in answers.items()}
+    write_lines(copied[0] / "decisions.jsonl", [line])
+    lesson = Reader(find_runs(copied)[0], str, None).read()
+    assert [e.probabilities for e in lesson.examples.values()] == [(0.75, 0.25)]
 
 
 def test_mixed_versions_and_a_half_written_line_are_told_of_and_used(copied):
@@ -218,10 +315,10 @@ def test_mixed_versions_and_a_half_written_line_are_told_of_and_used(copied):
         edit(folder, versions={"gold": version})
     with (copied[0] / "decisions.jsonl").open("a") as log:
         log.write('{"n": 81, "ki')
-    half, mixed = remarks(runs := find_runs(copied))
+    half, mixed = remarks(find_runs(copied))
     assert f"{copied[0].name}/decisions.jsonl is half written" in half
     assert "versions of gold (3, 4)" in mixed
-    assert len(gather(runs, logged_answers, seed=0).training) > 300
+    assert len(corpus_of(copied).training) > 300
 
 
 def test_bad_input_is_refused_by_name_and_nothing_is_lost(copied, tmp_path):
@@ -242,4 +339,4 @@ def test_bad_input_is_refused_by_name_and_nothing_is_lost(copied, tmp_path):
     lines[4]["answers"]["action"]["probabilities"][lines[4]["taken"]] = -1
     write_lines(copied[1] / "decisions.jsonl", lines)
     with pytest.raises(InputError, match=f"{copied[1].name} is damaged.*decision 5"):
-        distil(copied, out, plan)
+        distil(copied, out, plan, jobs=2)

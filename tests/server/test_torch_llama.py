@@ -12,7 +12,7 @@ from tallgrass_server.engines.contract import Prompt
 from tallgrass_server.engines.torch_attention import attend
 from tallgrass_server.engines.torch_engine import TorchEngine
 from tallgrass_server.engines.torch_llama import is_llama
-from tests.support.tiny_models import PlainModel
+from tests.support.tiny_models import DEVICES, PlainModel
 
 SHAPE = {
     "vocab_size": 64,
@@ -57,10 +57,11 @@ def write(folder, name):
 
 
 @pytest.mark.anyio
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", OURS | ITS_OWN)
-async def test_logits_match_transformers_fresh_and_after_a_prefix(name, tmp_path):
+async def test_logits_match_transformers_fresh_and_after_a_prefix(name, device, tmp_path):
     assert is_llama(write(tmp_path, name)) == (name in OURS)
-    engine, plain = TorchEngine(str(tmp_path), device="cpu"), PlainModel(tmp_path)
+    engine, plain = TorchEngine(str(tmp_path), device=device), PlainModel(tmp_path)
     tokens = tuple(random.Random(0).choices(range(64), k=600))
     for request in ([tokens[:150]], [tokens, tokens[:70] + tokens[:33], tokens[:150]]):
         prompts = [Prompt(some, (9, 0, 63)) for some in request]
@@ -69,12 +70,15 @@ async def test_logits_match_transformers_fresh_and_after_a_prefix(name, tmp_path
 
 
 @pytest.mark.anyio
-async def test_bfloat16_stays_close_in_the_kernels_for_large_products(tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+async def test_bfloat16_stays_close_in_the_kernels_for_large_products(device, tmp_path):
     write(tmp_path, "qwen3")
-    engine = TorchEngine(str(tmp_path), device="cpu", dtype="bfloat16")
-    prompt = Prompt(tuple(random.Random(0).choices(range(64), k=300)), (9, 0, 63))
-    [logits] = (await engine.score([prompt])).logits
-    assert logits == pytest.approx(PlainModel(tmp_path).logits(prompt), abs=0.1)
+    engine = TorchEngine(str(tmp_path), device=device, dtype="bfloat16")
+    tokens = tuple(random.Random(0).choices(range(64), k=400))
+    for length in (300, 399, 400):
+        prompt = Prompt(tokens[:length], (9, 0, 63))
+        [logits] = (await engine.score([prompt])).logits
+        assert logits == pytest.approx(PlainModel(tmp_path).logits(prompt), abs=0.1)
 
 
 @settings(max_examples=30)

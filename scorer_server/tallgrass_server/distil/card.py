@@ -19,8 +19,9 @@ request mean nothing. How it plays says nothing about Bobcat's strength.
 
     tallgrass serve --model THIS_FOLDER
 
-Starting from {start}, it had {steps:,} steps with seed {seed}, on {questions:,} distinct questions.
-The temperature of {temperature:.2f} that fits the held-out games best is in its weights.
+Starting from {start}, it had {steps:,} steps of {batch:,} with seed {seed}, on
+{questions:,} distinct questions. The temperature of {temperature:.2f} that fits the held-out games
+best is in its weights.
 
 On those games, this is how often its first choice is its teacher's. That is no win rate.
 

@@ -15,19 +15,29 @@ def distil(
         list[Path], typer.Argument(metavar="DIR...", help="Runs, or folders of runs.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
-    steps: Annotated[int, typer.Option(min=1, help="Of 32 questions each.")] = 3_000,
+    steps: Annotated[int, typer.Option(min=1, help="Of one batch each.")] = 3_000,
+    batch: Annotated[int, typer.Option(min=1, max=2**16, help="Questions in a step.")] = 32,
     seed: Annotated[int, typer.Option(min=0, max=2**63, help="For all that is drawn.")] = 0,
     teacher: Annotated[
         str | None,
         typer.Option(metavar="S", help="Learn this scorer's answers in place of the logged ones."),
     ] = None,
+    variations: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Also ask the teacher about N like states for each."),
+    ] = 0,
     start: Annotated[
         str | None,
         typer.Option("--from", metavar="MODEL", help="Go on from a model that this command made."),
     ] = None,
     reads_all: Annotated[
-        bool, typer.Option("--read-all", help="Read the states' prose too, at five times the cost.")
+        bool, typer.Option("--read-all", help="Read the states' prose too, which is slower.")
     ] = False,
+    is_large: Annotated[
+        bool, typer.Option("--large", help="3.4 million parameters, in place of 1.4.")
+    ] = False,
+    device: Annotated[str, typer.Option(help="To train on: cpu, cuda or cuda:N.")] = "cpu",
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="How many runs to read at once.")] = 1,
     as_json: AsJson = False,
 ) -> None:
     """Train a small model to answer as the players of these runs did."""
@@ -35,8 +45,8 @@ def distil(
     from tallgrass_server.distil import card, pipeline
     from tallgrass_server.distil.workshop import Plan
 
-    plan = Plan(steps, seed, teacher, start, reads_all)
-    figures = pipeline.distil(folders, out.expanduser(), plan)
+    plan = Plan(steps, seed, teacher, start, reads_all, variations, batch, is_large, device)
+    figures = pipeline.distil(folders, out.expanduser(), plan, jobs)
     if as_json:
         print_json(figures)
     else:

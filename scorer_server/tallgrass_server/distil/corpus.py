@@ -1,14 +1,14 @@
 """What is trained on and what is held out."""
 
-import hashlib
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tallgrass import InputError
 from tallgrass._cli.console import printable
 from tallgrass._stored import DECISIONS, StoredRun
-from tallgrass_server.distil.examples import Answers, Example, examples_in
+from tallgrass_server.distil.examples import Example
+from tallgrass_server.distil.lesson import Lesson
 
 _HELD_OUT_SHARE = 0.1
 FEWEST = 200
@@ -21,35 +21,28 @@ class Corpus:
     training: Sequence[Example]
     held_out: Sequence[Example]
     repeats: int
+    # Those that answered in the logs.
+    models: Sequence[str]
 
 
-def gather(
-    runs: Sequence[StoredRun],
-    answers: Callable[[StoredRun], Iterable[Answers]],
-    seed: int,
-    skim: Callable[[str], str] = str,
-) -> Corpus:
-    """A held-out question that was also met in training is dropped, as it would prove nothing."""
-    held = _held_out(runs, seed)
-    sides: tuple[list[Example], list[Example]] = [], []
-    met, repeats = set[bytes](), 0
-    for run in sorted(runs, key=lambda run: _game(run) in held):
-        game = _game(run)
-        with run.checked():
-            for line, given in zip(run.decisions(), answers(run), strict=False):
-                for example in examples_in(line, given, game[0]):
-                    text = skim(example.state + example.question).encode()
-                    if (digest := hashlib.blake2b(text, digest_size=12).digest()) in met:
-                        repeats += 1
-                    else:
-                        met.add(digest)
-                        sides[game in held].append(example)
+def gather(lessons: Iterable[tuple[Lesson, bool]]) -> Corpus:
+    """From each run's lesson, and whether it is held out.
+
+    A held-out question that was also met in training is dropped, as it would prove nothing.
+    """
+    training, held_out = dict[str, Example](), dict[str, Example]()
+    models, asked = set[str](), 0
+    for lesson, is_held in lessons:
+        (held_out if is_held else training).update(lesson.examples)
+        models.update(lesson.models)
+        asked += len(lesson.examples) + lesson.repeats
+    sides = list(training.values()), [v for k, v in held_out.items() if k not in training]
     if len(sides[0]) < FEWEST or not sides[1]:
         raise InputError(
             f"too little to learn from: {len(sides[0]):,} distinct questions to train on and "
             f"{len(sides[1]):,} to hold out, where {FEWEST} and 1 are the least. Play more games"
         )
-    return Corpus(*sides, repeats)
+    return Corpus(*sides, asked - sum(map(len, sides)), sorted(models))
 
 
 def remarks(runs: Sequence[StoredRun]) -> Iterator[str]:
@@ -72,15 +65,15 @@ def remarks(runs: Sequence[StoredRun]) -> Iterator[str]:
             )
 
 
-def _game(run: StoredRun) -> tuple[str, int]:
+def game_of(run: StoredRun) -> tuple[str, int]:
     """Runs on one seed start alike, and a branch copies its source, so they count as one game."""
     with run.checked():
         return str(run.details["game"]), int(run.details["seed"])
 
 
-def _held_out(runs: Sequence[StoredRun], seed: int) -> set[tuple[str, int]]:
+def held_out_games(runs: Sequence[StoredRun], seed: int) -> set[tuple[str, int]]:
     """Each game draws its own lot, so that adding games rarely moves one to the other side."""
-    games, held = sorted(set(map(_game, runs))), set[tuple[str, int]]()
+    games, held = sorted(set(map(game_of, runs))), set[tuple[str, int]]()
     for name in dict(games):
         own = [game for game in games if game[0] == name]
         if len(own) < 2:

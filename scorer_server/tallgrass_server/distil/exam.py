@@ -18,15 +18,18 @@ _TEMPERATURES = [2 ** (power / 32) for power in range(-64, 65)]
 _TIE = 1e-4
 
 
+def sample_of(held_out: Sequence[Example]) -> list[Example]:
+    return random.Random(0).sample(held_out, min(len(held_out), _MOST_QUESTIONS))
+
+
 @torch.no_grad()
-def examine(student: Student, held_out: Sequence[Example], prompts: Prompts) -> dict[str, Any]:
-    sample = random.Random(0).sample(held_out, min(len(held_out), _MOST_QUESTIONS))
+def examine(student: Student, prompts: Prompts) -> dict[str, Any]:
+    sample = prompts.examples
     asked, agreed, by_chance = Counter[str](), Counter[str](), dict[str, float]()
-    temperatures = torch.tensor(_TEMPERATURES)
-    surprises = torch.zeros(len(temperatures))
-    for places, rows in prompts.rows(sample):
+    surprises = torch.zeros(len(_TEMPERATURES))
+    for places, rows in prompts.rows(range(len(sample))):
         logits = student.logits(rows)
-        surprises += torch.stack([surprise(logits / one, rows) for one in temperatures])
+        surprises += torch.stack([surprise(logits / one, rows) for one in _TEMPERATURES]).cpu()
         for place, choice in zip(places, logits.argmax(-1).tolist(), strict=True):
             example = sample[place]
             are_best = [p > max(example.probabilities) - _TIE for p in example.probabilities]

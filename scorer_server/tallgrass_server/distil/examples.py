@@ -1,68 +1,74 @@
-"""The questions in a run's log, each with the probabilities to learn."""
+"""The questions in a request, each with the probabilities to learn."""
 
 import json
 import statistics
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from tallgrass import Choice, Scorer
+from tallgrass import Choice, Request
 from tallgrass._content import Content, compact
-from tallgrass._stored import Line, StoredRun
-from tallgrass._system_one import request_from_json
+from tallgrass._stored import Line
 
 # By question id and option.
 Answers = Mapping[str, Mapping[str, float]]
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(NamedTuple):
     """As JSON, which takes a fraction of the memory of the objects."""
 
     state: str
     question: str
-    probabilities: tuple[float, ...]
+    probabilities: Sequence[float]
     # Of the game, the decision and the question.
-    kind: str
-    # The first word of the best option, which tells rare deeds from common ones.
-    verb: str
-
-    def asked(self) -> tuple[Content, Choice]:
-        instructions, options = json.loads(self.question)
-        return json.loads(self.state), Choice(options, instructions)
+    kind: str = ""
+    # The first word of the best option, and the state's fields. They tell rare cases from common.
+    verb: str = ""
+    fields: str = ""
 
 
-def logged_answers(run: StoredRun) -> Iterator[Answers]:
-    for line in run.decisions():
-        yield {name: one.get("probabilities", {}) for name, one in line["answers"].items()}
-
-
-def answers_of(teacher: Scorer, run: StoredRun) -> Iterator[Answers]:
-    for line in run.decisions():
-        request = request_from_json(line["request"] | {"model": None}, "distil")
-        yield {name: one.probabilities for name, one in teacher.score(request).choices.items()}
-
-
-def examples_in(line: Line, answers: Answers, game: str) -> Iterator[Example]:
-    """A question that was asked in several orders is one, with the mean of its answers."""
-    request = request_from_json(line["request"])
-    alike: dict[Any, list[str]] = {}
-    for name, question in request.questions.items():
-        if isinstance(question, Choice) and question.size > 1 and name in answers:
-            key = compact(question.instructions), frozenset(question.options)
-            alike.setdefault(key, []).append(name)
-    state = compact(request.state)
-    for names in alike.values():
-        question = request.questions[names[0]]
-        assert isinstance(question, Choice)
-        shares = {o: statistics.fmean(answers[name][o] for name in names) for o in question.options}
+def logged_answers(line: Line) -> Answers:
+    answers = {
+        k: one["probabilities"] for k, one in line["answers"].items() if "probabilities" in one
+    }
+    for shares in answers.values():
         if not all(0 <= share <= 1 for share in shares.values()) or not any(shares.values()):
             raise ValueError(f"decision {line['n']} has probabilities that are none")
-        total, best = sum(shares.values()), max(shares, key=shares.__getitem__)
-        yield Example(
-            state,
-            compact([question.instructions, question.options]),
-            tuple(share / total for share in shares.values()),
-            f"{game} {line['kind']} {names[0]}",
-            best.partition(" ")[0],
-        )
+    return answers
+
+
+def choice_in(question: str) -> Choice:
+    instructions, options = json.loads(question)
+    return Choice(options, instructions)
+
+
+def ballots_in(request: Request) -> dict[str, list[str]]:
+    """Each choice as JSON, and the ids under which it is asked, in whatever order."""
+    texts, ids = dict[Any, str](), dict[str, list[str]]()
+    for name, question in request.questions.items():
+        if isinstance(question, Choice) and question.size > 1:
+            key = compact(question.instructions), frozenset(question.options)
+            text = texts.setdefault(key, compact([question.instructions, question.options]))
+            ids.setdefault(sys.intern(text), []).append(name)
+    return ids
+
+
+def mean_of(ballots: Sequence[Mapping[str, float]], options: Sequence[str]) -> dict[str, float]:
+    shares = {option: statistics.fmean(one[option] for one in ballots) for option in options}
+    total = sum(shares.values())
+    return {option: share / total for option, share in shares.items()}
+
+
+def fields_in(state: Content) -> dict[tuple[str, ...], Content]:
+    """By path. A key with a capital is a name, as of a Pokémon, and so part of a field's value.
+
+    >>> fields_in({"plan": {"do": ["Climb"]}, "team": {"Owl": 9}})
+    {('plan', 'do'): ['Climb'], ('team',): {'Owl': 9}}
+    """
+    found: dict[tuple[str, ...], Content] = {}
+    for key, part in state.items() if isinstance(state, dict) else ():
+        if part and isinstance(part, dict) and all(name[:1].islower() for name in part):
+            found |= {(key, name): value for name, value in part.items()}
+        else:
+            found[key,] = part
+    return found

@@ -15,20 +15,24 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            alike: dict[torch.Size, list[Any]] = {}
             for weight in group["params"]:
-                state = self.state[weight]
-                mean = state.setdefault("mean", torch.zeros_like(weight))
-                mean.lerp_(weight.grad, 1 - _MOMENTUM)
-                direction = _orthogonal(weight.grad.lerp(mean, _MOMENTUM))
-                weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
-                weight.sub_(direction, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
+                alike.setdefault(weight.shape, []).append(weight)
+            for shape, weights in alike.items():
+                slopes = torch.stack([weight.grad for weight in weights])
+                mean = self.state[weights[0]].setdefault("mean", torch.zeros_like(slopes))
+                mean.lerp_(slopes, 1 - _MOMENTUM)
+                directions = _orthogonal(slopes.lerp(mean, _MOMENTUM))
+                for weight, direction in zip(weights, directions, strict=True):
+                    weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
+                    weight.sub_(direction, alpha=group["lr"] * 0.2 * max(shape) ** 0.5)
 
 
-def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    x: torch.Tensor = matrix / torch.linalg.matrix_norm(matrix).clamp(min=1e-7)
+def _orthogonal(matrices: torch.Tensor) -> torch.Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonal(matrices.mT).mT
+    x: torch.Tensor = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-7)
     for _ in range(_ITERATIONS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=_B, alpha=_C), x, beta=_A)
     return x

@@ -1,25 +1,27 @@
-"""Examples as tensors, by way of the compiler that will serve the model."""
+"""Examples as tensors: the compiler's prompts, tokenized once and shuffled where they are used."""
 
-import random
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer
-from torch.nn.utils.rnn import pad_sequence
 
-from tallgrass import Choice, Request
-from tallgrass_server.distil.examples import Example
-from tallgrass_server.distil.vocabulary import ANSWER
+from tallgrass._info import LIMITS
+from tallgrass_server.distil.examples import Example, choice_in
+from tallgrass_server.models.folder import chat_template
 from tallgrass_server.models.instruction import OWN_INSTRUCTION
-from tallgrass_server.prompt.compiler import Compiler
-from tallgrass_server.prompt.identifiers import PREFERENCE
+from tallgrass_server.prompt.identifiers import pick_identifiers
 from tallgrass_server.prompt.pieces import question_pieces
+from tallgrass_server.prompt.template import render_frame
 
-# Prompts of about one length run together, so that little is padding.
-_ROWS = 8
+# Prompts of about one length run together, so that little is padding, up to this many tokens.
+_CPU_TOKENS, _GPU_TOKENS = 1_200, 56_000
+_TEXTS_AT_ONCE = 8_192
+# A prompt's parts are what comes before the options, each of them from 1 on, and what comes after.
+_BEFORE, _AFTER = 0, LIMITS.max_options + 1
 
 
 class Rows(NamedTuple):
@@ -36,40 +38,102 @@ class Rows(NamedTuple):
 
 
 class Prompts:
-    def __init__(self, folder: Path) -> None:
-        self._compiler = Compiler(folder, OWN_INSTRUCTION)
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tail = len(self.tokenizer.encode("}" + ANSWER))
+    def __init__(self, folder: Path, examples: Sequence[Example], device: torch.device) -> None:
+        self.examples, self._device = examples, device
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        names, ids = zip(
+            *pick_identifiers(tokenizer, tokenizer.get_added_tokens_decoder()), strict=True
+        )
+        frame = render_frame(chat_template(folder) or "", OWN_INSTRUCTION, {}, bobcat=False)
+        opening, between, closing = _encode(tokenizer, frame)
+        # From here on it reads data, in which a special token's text is only text.
+        tokenizer.encode_special_tokens = True
+        texts = list(dict.fromkeys(one.state for one in examples))
+        states = dict(zip(texts, _encode(tokenizer, texts), strict=True))
+        texts = list(dict.fromkeys(one.question for one in examples))
+        pieces = [question_pieces(choice_in(text), names) for text in texts]
+        encoded = _encode(tokenizer, chain.from_iterable(pieces))
+        questions = {
+            text: _with_parts([between, *islice(encoded, len(own)), closing])
+            for text, own in zip(texts, pieces, strict=True)
+        }
+        heads = [len(opening) + len(states[one.state]) for one in examples]
+        own = [questions[one.question] for one in examples]
+        self._lengths = [head + len(tokens) for head, (tokens, _) in zip(heads, own, strict=True)]
+        self._counts = [len(one.probabilities) for one in examples]
+        unnumbered = np.full(max(heads), _BEFORE, np.int16)
+        tokens = ((opening, states[e.state], q[0]) for e, q in zip(examples, own, strict=True))
+        parts = ((unnumbered[:head], q[1]) for head, q in zip(heads, own, strict=True))
+        self._tokens, self._parts = (
+            _Ragged(np.concatenate(list(chain.from_iterable(each))), self._lengths, device)
+            for each in (tokens, parts)
+        )
+        shares = chain.from_iterable(one.probabilities for one in examples)
+        self._shares = _Ragged(np.fromiter(shares, np.float32), self._counts, device)
+        self._identifiers = torch.tensor(ids, device=device)
 
     def rows(
-        self, examples: Sequence[Example], shuffler: random.Random | None = None
+        self, places: Iterable[int], seed: int | None = None
     ) -> Iterator[tuple[list[int], Rows]]:
-        """In groups, each with its examples' places.
+        """Of the examples at these places, in groups.
 
-        Shuffled options keep a model from learning where the best one usually stands.
+        A seed shuffles the options, so that a model cannot learn where the best usually stands.
         """
-        each = list(enumerate(self._row(example, shuffler) for example in examples))
-        each.sort(key=lambda pair: len(pair[1].tokens))
-        for start in range(0, len(each), _ROWS):
-            group, rows = zip(*each[start : start + _ROWS], strict=True)
-            columns = (pad_sequence(list(one), batch_first=True) for one in zip(*rows, strict=True))
-            yield list(group), Rows(*columns)
+        left = sorted(places, key=self._lengths.__getitem__, reverse=True)
+        shuffler = None if seed is None else torch.Generator().manual_seed(seed)
+        room = _CPU_TOKENS if self._device.type == "cpu" else _GPU_TOKENS
+        while left:
+            size = max(1, room // self._lengths[left[0]])
+            group, left = left[:size], left[size:]
+            shape = len(group), max(self._counts[place] for place in group)
+            lots = torch.rand(shape, generator=shuffler) if shuffler else torch.zeros(shape)
+            yield group, self._in_order_of(lots.to(self._device), group)
 
-    def _row(self, example: Example, shuffler: random.Random | None) -> Rows:
-        state, question = example.asked()
-        order = list(zip(question.options.items(), example.probabilities, strict=True))
-        if shuffler:
-            shuffler.shuffle(order)
-        question = Choice(dict(option for option, _ in order), question.instructions)
-        prompt = self._compiler.compile(Request(state, {"q": question})).prompts["q"]
-        pieces = self.tokenizer.encode_batch_fast(question_pieces(question, PREFERENCE))
-        lengths = list(accumulate(map(len, pieces)))
-        start = len(prompt.token_ids) - self._tail - lengths[-1]
+    def _in_order_of(self, lots: torch.Tensor, group: list[int]) -> Rows:
+        at, (size, count) = torch.tensor(group, device=self._device), lots.shape
+        width = self._lengths[group[0]]
+        options = torch.arange(count, device=self._device).repeat(size, 1)
+        is_option = options < self._shares.lengths[at, None]
+        order = lots.masked_fill(~is_option, 1).argsort(dim=1, stable=True)
+        # Sorting a prompt's tokens by where their parts are to stand moves each option whole.
+        stands = torch.cat([options[:, :1] - 1, order.argsort(dim=1), options[:, -1:] + 1], dim=1)
+        parts = self._parts.padded(at, width, _AFTER).long().clamp(max=count + 1)
+        places, sources = stands.gather(1, parts).sort(dim=1, stable=True)
+        tokens = self._tokens.padded(at, width, 0).long().gather(1, sources)
+        # An option's first token is its identifier.
+        is_first = (places != places.roll(1, 1)) & (places >= 0) & (places < count)
         return Rows(
-            torch.tensor(prompt.token_ids),
-            torch.tensor([len(prompt.token_ids) - 1]),
-            torch.tensor(prompt.candidate_ids),
-            torch.tensor([start + length - 1 for length in lengths[1::2]]),
-            torch.tensor([share for _, share in order]),
-            torch.ones(len(order), dtype=torch.bool),
+            torch.where(is_first, self._identifiers[places.clamp(0, count - 1)], tokens),
+            self._tokens.lengths[at, None] - 1,
+            self._identifiers[options],
+            torch.searchsorted(places, options, right=True) - 1,
+            self._shares.padded(at, count, 0).gather(1, order),
+            is_option,
         )
+
+
+class _Ragged:
+    """Rows of many lengths, end to end."""
+
+    def __init__(self, values: Any, lengths: Sequence[int], device: torch.device) -> None:
+        sizes = torch.tensor(lengths)
+        self._values, self.lengths = torch.from_numpy(values).to(device), sizes.to(device)
+        self._starts = (sizes.cumsum(0) - sizes).to(device)
+
+    def padded(self, rows: torch.Tensor, width: int, padding: int) -> torch.Tensor:
+        steps = torch.arange(width, device=rows.device)
+        is_inside = steps < self.lengths[rows, None]
+        found = self._values[(self._starts[rows, None] + steps) * is_inside]
+        return found.masked_fill(~is_inside, padding)
+
+
+def _encode(tokenizer: Tokenizer, texts: Iterable[str]) -> Iterator[Any]:
+    left = iter(texts)
+    while some := list(islice(left, _TEXTS_AT_ONCE)):
+        yield from (np.array(one.ids, np.int16) for one in tokenizer.encode_batch_fast(some))
+
+
+def _with_parts(pieces: Sequence[Any]) -> tuple[Any, Any]:
+    """The tokens of a question in its frame, and the part that each is in."""
+    numbers = [_BEFORE, _BEFORE, *(1 + at // 2 for at in range(len(pieces) - 4)), _AFTER, _AFTER]
+    return np.concatenate(pieces), np.repeat(np.array(numbers, np.int16), list(map(len, pieces)))

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import transformers
 from torch.nn import functional
 
 from tallgrass._info import LIMITS
+from tallgrass_server.distil.device import has_bfloat16
 from tallgrass_server.distil.head_start import give_a_head_start
 from tallgrass_server.distil.prompts import Rows
 
-_WIDTH, _LAYERS, _HEADS = 128, 4, 4
+# Layers and heads.
+_SMALL, _LARGE, _HEAD_SIZE = (4, 4), (6, 6), 32
 # Minus infinity would give NaN where its probability is 0.
 _NO_OPTION = -1e9
 
@@ -24,13 +27,14 @@ class Student(torch.nn.Module):
         self.llama = llama
 
     @classmethod
-    def new(cls, vocabulary: Mapping[str, int]) -> "Student":
+    def new(cls, vocabulary: Mapping[str, int], is_large: bool) -> "Student":
+        layers, heads = _LARGE if is_large else _SMALL
         shape: dict[str, Any] = {
             "vocab_size": len(vocabulary),
-            "hidden_size": _WIDTH,
-            "intermediate_size": 2 * _WIDTH,
-            "num_hidden_layers": _LAYERS,
-            "num_attention_heads": _HEADS,
+            "hidden_size": heads * _HEAD_SIZE,
+            "intermediate_size": 2 * heads * _HEAD_SIZE,
+            "num_hidden_layers": layers,
+            "num_attention_heads": heads,
             "attention_bias": True,
             "rope_parameters": {"rope_type": "default", "rope_theta": 1e6},
             "max_position_embeddings": LIMITS.max_prompt_tokens,
@@ -74,7 +78,7 @@ class Student(torch.nn.Module):
         with torch.no_grad():
             self.llama.model.norm.weight /= temperature
         transformers.logging.disable_progress_bar()
-        self.llama.half().save_pretrained(folder)
+        self.llama.half().cpu().save_pretrained(folder)
         # safetensors writes for the owner alone, and a server may run as another user.
         shutil.copymode(folder / "config.json", folder / "model.safetensors")
 
@@ -82,10 +86,9 @@ class Student(torch.nn.Module):
         """The last layer's output at the answer, its input at the options' ends, and its scores."""
         body = self.llama.model
         hidden = body.embed_tokens(rows.tokens)
-        turns = body.rotary_emb(hidden, torch.arange(hidden.shape[1])[None])
-        # Half precision is several times faster where the CPU has it, and slower where not.
-        is_native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        with torch.autocast("cpu", enabled=is_native and torch.is_grad_enabled()):
+        turns = body.rotary_emb(hidden, _positions(hidden)[None])
+        is_halved = torch.is_grad_enabled() and has_bfloat16(hidden.device)
+        with torch.autocast(hidden.device.type, torch.bfloat16) if is_halved else nullcontext():
             for layer in body.layers[:-1]:
                 hidden = layer(hidden, position_embeddings=turns)
         answer, scores = _at_the_answer(body.layers[-1], hidden, turns, rows.last)
@@ -104,7 +107,11 @@ def surprise(logits: torch.Tensor, rows: Rows) -> torch.Tensor:
 
 
 def _at(hidden: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
-    return hidden.take_along_dim(positions[..., None], dim=1)
+    return hidden[torch.arange(len(hidden), device=hidden.device)[:, None], positions]
+
+
+def _positions(hidden: torch.Tensor) -> torch.Tensor:
+    return torch.arange(hidden.shape[1], device=hidden.device)
 
 
 def _at_the_answer(
@@ -122,7 +129,7 @@ def _at_the_answer(
 
     queries = heads(attention.q_proj(_at(normed, last)), *(turn[0, last] for turn in turns))
     scores = queries @ heads(attention.k_proj(normed), *turns).mT * attention.scaling
-    scores = scores.masked_fill((torch.arange(hidden.shape[1]) > last)[:, None, None], _NO_OPTION)
+    scores = scores.masked_fill((_positions(hidden) > last)[:, None, None], _NO_OPTION)
     found = scores.softmax(-1) @ heads(attention.v_proj(normed))
     out = _at(hidden, last) + attention.o_proj(found.transpose(1, 2).flatten(2))
     return out + layer.mlp(layer.post_attention_layernorm(out)), scores[:, :, 0]

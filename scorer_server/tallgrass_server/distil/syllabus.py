@@ -1,6 +1,5 @@
 """Which questions a student meets next. Most of a game is easy, and a few decisions settle it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,8 +9,6 @@ from tallgrass_server.distil.examples import Example
 
 # How much a question that has not been met, and one that is known, count beside one that is wrong.
 _UNMET, _KNOWN = 0.2, 0.02
-# A key with a capital is a name, as of a Pokémon.
-_FIELD = re.compile(r'"([a-z][^"]*)":')
 
 
 class Syllabus(torch.nn.Module):
@@ -37,13 +34,15 @@ def _rarities(examples: Sequence[Example]) -> list[float]:
 
     A case is a deed and its state's rarest field, such as a fight with one that is to be caught.
     """
-    fields = Counter((one.kind, name) for one in examples for name in _FIELD.findall(one.state))
-
-    def case(one: Example) -> tuple[str, str, str]:
-        names = _FIELD.findall(one.state)
-        return one.kind, one.verb, min(names, key=lambda n: fields[one.kind, n], default="")
-
-    cases, totals = list(map(case, examples)), dict[str, float]()
+    shapes, fields = Counter((one.kind, one.fields) for one in examples), Counter[tuple[str, str]]()
+    for (kind, names), count in shapes.items():
+        fields.update({(kind, name): count for name in names.split("\n")})
+    rarest = {
+        (kind, names): min(names.split("\n"), key=lambda name: fields[kind, name])
+        for kind, names in shapes
+    }
+    cases = [(one.kind, one.verb, rarest[one.kind, one.fields]) for one in examples]
+    totals: dict[str, float] = {}
     counts, kinds = Counter(cases), Counter(one.kind for one in examples)
     for (kind, _, _), count in counts.items():
         totals[kind] = totals.get(kind, 0) + count**0.5

@@ -8,14 +8,12 @@ from datetime import timedelta
 import torch
 
 from tallgrass._cli.console import progress
-from tallgrass_server.distil.corpus import Corpus
 from tallgrass_server.distil.muon import Muon
 from tallgrass_server.distil.prompts import Prompts
 from tallgrass_server.distil.student import Student
 from tallgrass_server.distil.syllabus import Syllabus
 from tallgrass_server.distil.workshop import Workshop
 
-BATCH = 32
 _RATE, _EMBEDDING_RATE, _WARM_UP_STEPS = 3e-3, 1e-2, 30
 # Of the steps: the rate falls to nothing over the last so many.
 _COOLING = 0.4
@@ -23,13 +21,13 @@ _SECONDS_BETWEEN_CHECKPOINTS = 10
 _CHECKPOINT = "checkpoint.pt"
 
 
-def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop) -> None:
+def train(student: Student, prompts: Prompts, workshop: Workshop) -> None:
     plan, optimizers = workshop.plan, _optimizers(student)
-    syllabus = Syllabus(corpus.training)
+    syllabus = Syllabus(prompts.examples)
     parts: list[torch.nn.Module | torch.optim.Optimizer] = [student, syllabus, *optimizers]
     first = 0
     if saved := workshop.read(_CHECKPOINT):
-        first, states = torch.load(io.BytesIO(saved), weights_only=True)
+        first, states = torch.load(io.BytesIO(saved), "cpu", weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
         progress.print(f"Going on after step {first:,}")
@@ -37,12 +35,14 @@ def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop
     losses = []
     for step in range(first + 1, plan.steps + 1):
         chance = random.Random(f"step {plan.seed} {step}")
-        drawn = syllabus.draw(BATCH, chance.getrandbits(63))
-        for places, rows in prompts.rows([corpus.training[at] for at in drawn], chance):
-            loss, errors = student.loss(rows)
-            (loss / BATCH).backward()  # type: ignore[no-untyped-call]
-            syllabus.mark([drawn[place] for place in places], errors)
-            losses.append((step, loss.item() / BATCH))
+        drawn = syllabus.draw(plan.batch, chance.getrandbits(63))
+        # All are made first and marked last, so that a GPU is not waited for in between.
+        groups, errors = list(prompts.rows(drawn, chance.getrandbits(63))), []
+        for _, rows in groups:
+            loss, misplaced = student.loss(rows)
+            (loss / plan.batch).backward()  # type: ignore[no-untyped-call]
+            errors.append(misplaced)
+            losses.append((step, loss.detach() / plan.batch))
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1)
         share = min(1, step / _WARM_UP_STEPS, (plan.steps + 1 - step) / (_COOLING * plan.steps))
         for optimizer in optimizers:
@@ -50,11 +50,12 @@ def train(student: Student, corpus: Corpus, prompts: Prompts, workshop: Workshop
                 group["lr"] = group["peak"] * share
             optimizer.step()
             optimizer.zero_grad()
+        syllabus.mark([place for places, _ in groups for place in places], torch.cat(errors).cpu())
         now = time.monotonic()
         if now > kept + _SECONDS_BETWEEN_CHECKPOINTS or step in (first + 1, plan.steps):
             torch.save((step, [part.state_dict() for part in parts]), content := io.BytesIO())
             workshop.write(_CHECKPOINT, content.getvalue())
-            mean = sum(loss for _, loss in losses) / len(dict(losses))
+            mean = float(sum(loss for _, loss in losses)) / len(dict(losses))
             left = timedelta(seconds=round((now - started) / (step - first) * (plan.steps - step)))
             progress.print(f"Step {step:,} of {plan.steps:,}: loss {mean:.3f}, {left} left")
             kept, losses = now, []

@@ -10,7 +10,7 @@ from typing import Any
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from tallgrass._content import compact
-from tallgrass_server.distil.examples import Example
+from tallgrass_server.distil.examples import Example, choice_in
 from tallgrass_server.distil.skim import OPTION_END, skimmer
 from tallgrass_server.models.folder import chat_template
 from tallgrass_server.models.instruction import OWN_INSTRUCTION
@@ -18,10 +18,10 @@ from tallgrass_server.prompt.identifiers import PREFERENCE
 from tallgrass_server.prompt.pieces import question_pieces
 
 _SIZE, _SAMPLE = 6_144, 20_000
-ANSWER = "<|answer|>"
+_ANSWER = "<|answer|>"
 _TEMPLATE = (
     "{% for message in messages %}{{ message.content }}{% endfor %}"
-    f"{{% if add_generation_prompt %}}{ANSWER}{{% endif %}}"
+    f"{{% if add_generation_prompt %}}{_ANSWER}{{% endif %}}"
 )
 # Only these are read, and no token runs over two. A place is then the same token wherever it
 # stands, so that a model finds the exit to it by likeness alone.
@@ -53,10 +53,14 @@ def write_tokenizer(examples: Sequence[Example], folder: Path, *, reads_all: boo
     sample = random.Random(0).sample(examples, min(len(examples), _SAMPLE))
     tokenizer.train_from_iterator(_texts(sample), trainer)
     # The system text is the same in every prompt, so it gets a single token.
-    tokenizer.add_special_tokens([OWN_INSTRUCTION, ANSWER])
+    tokenizer.add_special_tokens([OWN_INSTRUCTION, _ANSWER])
     tokenizer.save(str(folder / "tokenizer.json"))
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "chat_template": _TEMPLATE}
     (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
+
+
+def vocabulary_in(folder: Path) -> dict[str, int]:
+    return dict(Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab())
 
 
 def is_students(folder: Path) -> bool:
@@ -70,7 +74,7 @@ def copy_tokenizer(source: Path, folder: Path) -> None:
 
 def _texts(examples: Sequence[Example]) -> Iterator[str]:
     for example in examples:
-        state, question = example.asked()
+        state, question = json.loads(example.state), choice_in(example.question)
         yield from ('{"state":', compact(_word_by_word(state)), ',"question":')
         yield from question_pieces(question, PREFERENCE)
     # So often that each becomes a token, which makes up the 255 identifiers.

@@ -14,7 +14,7 @@ from tallgrass import InputError
 from tallgrass._install import version
 from tallgrass._stored import DECISIONS, StoredRun
 
-_FOLDER, _PLAN = "unfinished", "plan.json"
+_FOLDER, _PLAN, _LOCK = "unfinished", "plan.json", "lock"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Plan:
     # The model to go on from, as for --model.
     start: str | None = None
     reads_all: bool = False
+    variations: int = 0
+    batch: int = 32
+    is_large: bool = False
+    device: str = "cpu"
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class Workshop:
         return file.read_bytes() if (file := self.folder / name).exists() else None
 
     def has_work(self) -> bool:
-        return any(file.suffix in (".pt", ".answers") for file in self.folder.iterdir())
+        files = (file for file in self.folder.iterdir() if file.suffix != ".part")
+        return any(file.name not in (_PLAN, _LOCK) for file in files)
 
     def write(self, name: str, content: bytes) -> None:
         """Whole or not at all."""
@@ -52,7 +57,7 @@ def open_workshop(out: Path, plan: Plan, runs: Sequence[StoredRun]) -> Iterator[
         raise InputError(f"{out} is there already; name a new folder for --out")
     try:
         workshop.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(workshop.folder / "lock").acquire(blocking=False)
+        lock = FileLock(workshop.folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"{out} is being trained by another process") from None
     except OSError as error:

@@ -12,6 +12,7 @@ import transformers
 from tallgrass._errors import InputError, ScorerError
 from tallgrass_server.engines.contract import Prompt, Readout
 from tallgrass_server.engines.prefix_cache import PrefixCache
+from tallgrass_server.engines.torch_device import pick_device
 from tallgrass_server.engines.torch_general import GeneralRunner
 from tallgrass_server.engines.torch_job import Job, Runner
 from tallgrass_server.engines.torch_llama import Llama, is_llama
@@ -36,7 +37,7 @@ class TorchEngine:
     ) -> None:
         if threads:
             torch.set_num_threads(threads)
-        place = _pick_device(device)
+        place = pick_device(device)
         model = _load(folder, place, _pick_dtype(dtype, place))
         self._vocabulary = len(model.get_input_embeddings().weight)
         self.cache = PrefixCache(int(cache_mib * 1024 * 1024))
@@ -97,16 +98,6 @@ class TorchEngine:
                 )
         assert job.readout
         return job.readout
-
-
-def _pick_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.partition(":")[0] not in ("cpu", "cuda"):
-        raise InputError(f"the device must be auto, cpu, cuda or cuda:N, not {name!r}")
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise InputError("torch finds no CUDA device here; use device=cpu")
-    return torch.device(name)
 
 
 def _pick_dtype(name: str, device: torch.device) -> str:

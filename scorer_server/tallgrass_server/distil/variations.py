@@ -1,0 +1,60 @@
+"""States that no game reached, to ask a teacher about.
+
+In a log, fields go together: one that is training is also at its training ground. A student that
+sees only logs may go by the wrong one. A state with a field of another tells the two apart.
+"""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import takewhile
+from typing import Any
+
+from tallgrass._content import Content, compact
+from tallgrass_server.distil.examples import fields_in
+
+# Half of the lenders are this near in the game, where more of their fields make sense.
+_NEAR = 30
+_MOST_FIELDS = 3
+
+
+def vary(
+    states: Sequence[Content], count: int, chance: random.Random, skim: Callable[[str], str]
+) -> Iterator[tuple[int, Content]]:
+    """Up to `count` for each state, with its place. They differ in what the student reads."""
+    read, fields = cache(skim), list(map(fields_in, states))
+    readings = [{path: read(compact({path[-1]: v})) for path, v in one.items()} for one in fields]
+    readings = [{p: text for p, text in one.items() if text.strip("{,}")} for one in readings]
+    for place, own in enumerate(readings):
+        for _ in range(count):
+            reach = chance.choice((_NEAR, len(states)))
+            lender = chance.randrange(max(0, place - reach), min(len(states), place + reach))
+            unlike = [
+                path
+                for path in own | readings[lender]
+                if own.get(path) != readings[lender].get(path)
+            ]
+            if unlike:
+                taken = chance.sample(unlike, chance.randint(1, min(len(unlike), _MOST_FIELDS)))
+                state: Any = states[place]
+                for path in taken:
+                    state = _with_field(state, states[lender], path)
+                yield place, state
+
+
+def _with_field(state: Any, lender: Any, path: Sequence[str]) -> dict[str, Any]:
+    """One that the lender lacks is left out, and a new one stands where the lender has it.
+
+    >>> _with_field({"a": 1, "c": 1}, {"a": 2, "b": 2, "c": 2}, ["b"])
+    {'a': 1, 'b': 2, 'c': 1}
+    """
+    own, other = (one if isinstance(one, dict) else {} for one in (state, lender))
+    key, *deeper = path
+    if not (deeper or key in other):
+        return {name: value for name, value in own.items() if name != key}
+    value = _with_field(own.get(key), other.get(key), deeper) if deeper else other[key]
+    if key in own or key not in other:
+        return {**own, key: value}
+    names, before = list(own), takewhile(lambda name: name != key, other)
+    at = max((names.index(name) + 1 for name in before if name in own), default=0)
+    return {**{name: own[name] for name in names[:at]}, key: value, **own}
