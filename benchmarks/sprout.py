@@ -16,8 +16,9 @@ from benchmarks import command
 from benchmarks.servers import serving
 from benchmarks.trace import games, stretches
 from tallgrass import Client
+from tallgrass_server.models.catalogue import DEFAULT
 
-BASELINE, STRETCHES, LENGTH = "SmolLM2-135M-Instruct", 4, 6
+BASELINE, STRETCHES, LENGTH = DEFAULT.name, 4, 6
 
 
 def main(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Card:
     vllm: Mapping[str, object] = field(default_factory=dict)
     # The share of a 96 GB card that upstream gives this model beside one other.
     paired_gpu_memory: float | None = None
+    # Of a model that ships in the package: where it is, and what it is.
+    folder: Path | None = None
+    description: str = ""
 
     @property
     def name(self) -> str:
@@ -38,8 +42,12 @@ _HYBRID_CACHE = {"mamba_cache_mode": "align", "prefix_match_unit": 16}
 
 DEFAULT = Card("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac")
 
-# It ships in the package, and is the embedded scorer's default.
-SPROUT = Card("sprout")
+# The embedded scorer's default.
+SPROUT = Card(
+    "sprout",
+    folder=Path(__file__).resolve().with_name("sprout"),
+    description="a small player of Showdown and Gold, and no general model",
+)
 
 CATALOGUE = (
     SPROUT,

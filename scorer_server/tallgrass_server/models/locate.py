@@ -7,15 +7,13 @@ from pathlib import Path
 from tallgrass._cli.console import progress
 from tallgrass._errors import UnknownModel
 from tallgrass_server.models import hub
-from tallgrass_server.models.catalogue import BOBCAT_PREFIX, DEFAULT, SPROUT, Card, find_card
+from tallgrass_server.models.catalogue import BOBCAT_PREFIX, DEFAULT, Card, find_card
 from tallgrass_server.models.folder import check_whole, is_bobcat
 from tallgrass_server.models.instruction import (
     OWN_INSTRUCTION,
     bobcat_instruction,
     read_instruction,
 )
-
-_SPROUT_FOLDER = Path(__file__).resolve().with_name(SPROUT.name)
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,10 @@ class Source:
         card = find_card(name)
         if card is None and (name.count("/") != 1 or name.startswith((".", "/", "~"))):
             raise hub.unknown_model(given)
-        if card == SPROUT:
+        if card and card.folder:
             if revision:
                 raise UnknownModel(f"{card.name} comes with Tallgrass, and has no other revision")
-            return cls(given, card, _SPROUT_FOLDER)
+            return cls(given, card, card.folder)
         card = card or Card(name, bobcat=name.casefold().startswith(BOBCAT_PREFIX))
         return cls(given, replace(card, revision=revision or card.revision), None)
 
@@ -60,14 +58,14 @@ class Model:
 
     @property
     def description(self) -> str:
-        if self.folder == _SPROUT_FOLDER:
-            return "a small player of Showdown and Gold, and no general model"
+        if self.folder == self.card.folder:
+            return self.card.description
         return "a local folder" if self.source.folder else self.card.repository
 
     @property
     def revision(self) -> str:
-        """The commit, for which the hub's cache names a folder, or a hash of sprout's weights."""
-        if self.folder == _SPROUT_FOLDER:
+        """The commit, for which the hub's cache names a folder, or a hash of packaged weights."""
+        if self.folder == self.card.folder:
             return hashlib.sha256((self.folder / "model.safetensors").read_bytes()).hexdigest()[:12]
         return "" if self.source.folder else self.folder.name
 
