@@ -90,7 +90,7 @@ class Student(torch.nn.Module):
         is_halved = torch.is_grad_enabled() and has_bfloat16(hidden.device)
         with torch.autocast(hidden.device.type, torch.bfloat16) if is_halved else nullcontext():
             for layer in body.layers[:-1]:
-                hidden = layer(hidden, position_embeddings=turns)
+                hidden = _everywhere(layer, hidden, turns)
         answer, scores = _at_the_answer(body.layers[-1], hidden, turns, rows.last)
         ends = functional.rms_norm(_at(hidden, rows.ends), hidden.shape[-1:])
         return body.norm(answer), ends, scores
@@ -114,22 +114,37 @@ def _positions(hidden: torch.Tensor) -> torch.Tensor:
     return torch.arange(hidden.shape[1], device=hidden.device)
 
 
+def _everywhere(layer: Any, hidden: torch.Tensor, turns: tuple[torch.Tensor, ...]) -> torch.Tensor:
+    """A layer's output. On a CPU, attention's gradient takes far longer in bfloat16."""
+    attention, normed = layer.self_attn, layer.input_layernorm(hidden)
+    queries, keys = (_heads(one(normed), *turns) for one in (attention.q_proj, attention.k_proj))
+    values = _heads(attention.v_proj(normed)).to(keys.dtype)
+    with torch.autocast("cpu", enabled=False):
+        found = functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+    return _after_attention(layer, hidden, found)
+
+
 def _at_the_answer(
     layer: Any, hidden: torch.Tensor, turns: tuple[torch.Tensor, ...], last: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """A layer's output and its heads' scores at one position a row, for a quarter of its work."""
     attention, normed = layer.self_attn, layer.input_layernorm(hidden)
-
-    def heads(x: Any, *cos_and_sin: torch.Tensor) -> Any:
-        x = x.unflatten(-1, (-1, attention.head_dim)).transpose(1, 2)
-        if not cos_and_sin:
-            return x
-        (cos, sin), (first, second) = cos_and_sin, x.chunk(2, -1)
-        return x * cos[:, None] + torch.cat([-second, first], -1) * sin[:, None]
-
-    queries = heads(attention.q_proj(_at(normed, last)), *(turn[0, last] for turn in turns))
-    scores = queries @ heads(attention.k_proj(normed), *turns).mT * attention.scaling
+    queries = _heads(attention.q_proj(_at(normed, last)), *(turn[0, last] for turn in turns))
+    scores = queries @ _heads(attention.k_proj(normed), *turns).mT * attention.scaling
     scores = scores.masked_fill((_positions(hidden) > last)[:, None, None], _NO_OPTION)
-    found = scores.softmax(-1) @ heads(attention.v_proj(normed))
-    out = _at(hidden, last) + attention.o_proj(found.transpose(1, 2).flatten(2))
-    return out + layer.mlp(layer.post_attention_layernorm(out)), scores[:, :, 0]
+    found = scores.softmax(-1) @ _heads(attention.v_proj(normed))
+    return _after_attention(layer, _at(hidden, last), found), scores[:, :, 0]
+
+
+def _heads(x: Any, *cos_and_sin: torch.Tensor) -> Any:
+    x = x.unflatten(-1, (-1, _HEAD_SIZE)).transpose(1, 2)
+    if not cos_and_sin:
+        return x
+    (cos, sin), (first, second) = cos_and_sin, x.chunk(2, -1)
+    return x * cos[:, None] + torch.cat([-second, first], -1) * sin[:, None]
+
+
+def _after_attention(layer: Any, hidden: torch.Tensor, found: torch.Tensor) -> torch.Tensor:
+    out = hidden + layer.self_attn.o_proj(found.transpose(1, 2).flatten(2))
+    whole: torch.Tensor = out + layer.mlp(layer.post_attention_layernorm(out))
+    return whole
