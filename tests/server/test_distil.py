@@ -291,11 +291,29 @@ def test_rare_deeds_and_wrong_answers_are_met_more_often_than_they_occur():
     common, rare = (Example("", "", (), "kind", verb) for verb in ("Go", "Teach"))
     syllabus = Syllabus([common] * 100 + [rare])
     assert syllabus.draw(5_000, seed=0).count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
-    syllabus.mark(list(range(101)), torch.tensor([1.0] + [0.0] * 100))
-    assert syllabus.draw(5_000, seed=0).count(0) / 5_000 == pytest.approx(1.02 / 3.2, abs=0.02)
+    for _ in range(100):
+        syllabus.mark(list(range(101)), torch.tensor([1.0] + [0.0] * 100))
+    # The wrong one counts for 0.525, the rest of its case for 0.025, and the rare one for 0.21.
+    assert syllabus.draw(5_000, seed=0).count(0) / 5_000 == pytest.approx(0.525 / 3.21, abs=0.02)
     catch = Example("", "", (), "kind", "Go", "catch")
     drawn = Syllabus([common] * 100 + [catch]).draw(5_000, seed=0)
     assert drawn.count(100) / 5_000 == pytest.approx(1 / 11, abs=0.01)
+
+
+def test_a_question_that_was_never_met_is_drawn_by_how_its_case_went():
+    easy, hard = (Example("", "", (), "gold battle", verb) for verb in ("Run", "Throw"))
+    syllabus = Syllabus([easy, hard] * 500)
+    syllabus.mark(list(range(200)), torch.tensor([0.0, 1.0] * 100))
+    unmet = [place for place in syllabus.draw(5_000, seed=0) if place >= 200]
+    assert sum(place % 2 for place in unmet) / len(unmet) == pytest.approx(0.98, abs=0.01)
+
+
+def test_a_game_keeps_its_share_however_hard_another_is():
+    easy, hard = (Example("", "", (), kind, "Use") for kind in ("gold battle", "showdown battle"))
+    syllabus = Syllabus([easy] * 400 + [hard] * 100)
+    syllabus.mark(list(range(500)), torch.tensor([0.0] * 400 + [1.0] * 100))
+    drawn = syllabus.draw(5_000, seed=0)
+    assert sum(place < 400 for place in drawn) / 5_000 == pytest.approx(2 / 3, abs=0.02)
 
 
 def test_ballots_are_one_question_and_one_with_no_choice_or_no_answer_is_none(copied):
