@@ -58,7 +58,8 @@ spec:
             - --disable-auto-complete-config
             - --pinned-memory-pool-byte-size=0
             - --cuda-memory-pool-byte-size=0:0
-            - --exit-timeout-secs=5
+            # On a busy node a model takes over 5 s to unload. The gateway may use 40 s of the 60.
+            - --exit-timeout-secs=15
             # Triton checks no key, so it listens only inside the pod.
             - --grpc-address=127.0.0.1
             - --grpc-port=8001
