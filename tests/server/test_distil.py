@@ -196,11 +196,24 @@ def test_a_model_can_be_trained_further_and_keeps_what_it_knows(games, model, mo
         (Plan(1, 0, None, start=str(model[0]), reads_all=True), "cannot go with --read-all"),
         (Plan(1, 0, None, start=str(model[0]), is_large=True), "cannot go with --large"),
         (Plan(1, 0, None, variations=1), "needs a --teacher"),
+        (Plan(1, 0, None, pace=0), "--pace must be"),
+        (Plan(1, 0, None, pace=float("nan")), "--pace must be"),
         (Plan(1, 0, None, device="cuda:x"), "the device must be"),
         (Plan(1, 0, None, device="cuda:99"), "CUDA device"),
     ):
         with pytest.raises(InputError, match=phrase):
             distil([games], tmp_path / "other", plan)
+
+
+def test_the_pace_sets_how_far_a_step_moves_the_weights(games, model, tmp_path):
+    def weights(folder):
+        return Student.load(folder).llama.model.layers[0].mlp.up_proj.weight.detach()
+
+    def moved(pace):
+        distil([games], out := tmp_path / str(pace), Plan(8, 0, None, str(model[0]), pace=pace))
+        return float((weights(out) - weights(model[0])).norm())
+
+    assert 0 < moved(0.05) < moved(1) / 2
 
 
 @pytest.mark.parametrize("device", DEVICES)

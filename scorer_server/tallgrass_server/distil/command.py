@@ -17,6 +17,9 @@ def distil(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
     steps: Annotated[int, typer.Option(min=1, help="Of one batch each.")] = 3_000,
     batch: Annotated[int, typer.Option(min=1, max=2**16, help="Questions in a step.")] = 32,
+    pace: Annotated[
+        float, typer.Option(help="The share of the usual learning rate, up to 1.")
+    ] = 1.0,
     seed: Annotated[int, typer.Option(min=0, max=2**63, help="For all that is drawn.")] = 0,
     teacher: Annotated[
         str | None,
@@ -45,7 +48,7 @@ def distil(
     from tallgrass_server.distil import card, pipeline
     from tallgrass_server.distil.workshop import Plan
 
-    plan = Plan(steps, seed, teacher, start, reads_all, variations, batch, is_large, device)
+    plan = Plan(steps, seed, teacher, start, reads_all, variations, batch, is_large, device, pace)
     figures = pipeline.distil(folders, out.expanduser(), plan, jobs)
     if as_json:
         print_json(figures)

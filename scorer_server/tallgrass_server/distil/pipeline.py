@@ -27,6 +27,8 @@ def distil(folders: Sequence[Path], out: Path, plan: Plan, jobs: int = 1) -> dic
     runs = sorted(find_runs(folders), key=_order)
     if plan.variations and not plan.teacher:
         raise InputError("--variations needs a --teacher to answer them")
+    if not 0 < plan.pace <= 1:
+        raise InputError(f"--pace must be over 0 and at most 1, not {plan.pace}")
     start = _starting_point(plan)
     if plan.device != "cpu":
         _check_device(plan.device)

@@ -47,7 +47,7 @@ def train(student: Student, prompts: Prompts, workshop: Workshop) -> None:
         share = min(1, step / _WARM_UP_STEPS, (plan.steps + 1 - step) / (_COOLING * plan.steps))
         for optimizer in optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = group["peak"] * share
+                group["lr"] = group["peak"] * share * plan.pace
             optimizer.step()
             optimizer.zero_grad()
         syllabus.mark([place for places, _ in groups for place in places], torch.cat(errors).cpu())

@@ -29,6 +29,8 @@ class Plan:
     batch: int = 32
     is_large: bool = False
     device: str = "cpu"
+    # Of the usual learning rate.
+    pace: float = 1.0
 
 
 @dataclass(frozen=True)
