@@ -63,3 +63,11 @@ async def test_heartbeats_fail_once_the_engine_has_died(tmp_path):
         with pytest.raises(Unavailable, match="the engine’s process died"):
             await engine.score(PROMPTS)
         assert not await engine.answers(60)
+
+
+async def test_heartbeats_leave_triton_able_to_unload_the_model(tmp_path):
+    async with instant_engine(tmp_path) as engine:
+        for _ in range(600):
+            assert await engine.answers(60)
+    [log] = tmp_path.rglob("*.log")
+    assert "successfully unloaded" in log.read_text()

@@ -6,6 +6,7 @@ each would cost more than all else in the round trip.
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 import grpc
@@ -23,7 +24,7 @@ _IDLE_SECONDS = 3
 
 class _Stream:
     def __init__(self, client: InferenceServerClient) -> None:
-        self._requests: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._requests: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
         try:
             self._responses = client.stream_infer(self._outgoing())
         except grpc.aio.UsageError:
@@ -39,12 +40,18 @@ class _Stream:
             raise Unavailable("Triton closed the stream without an answer") from None
         return response
 
+    async def finish(self) -> None:
+        """A cancel just after a quick answer can leave Triton unable to unload the model."""
+        self._requests.put_nowait(None)
+        with suppress(grpc.RpcError):
+            await anext(self._responses, None)
+
     def cancel(self) -> None:
         self._responses.cancel()
 
     async def _outgoing(self) -> AsyncIterator[dict[str, Any]]:
-        while True:
-            yield await self._requests.get()
+        while request := await self._requests.get():
+            yield request
 
 
 class Streams:
@@ -61,6 +68,8 @@ class Streams:
             stream = _Stream(self._client)
         try:
             response = await stream.ask(request)
+            if not (keep or response[1]):
+                await stream.finish()
         except BaseException:
             stream.cancel()
             raise
