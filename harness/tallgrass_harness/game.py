@@ -63,9 +63,10 @@ class Decision(Generic[Action]):
     side_questions: Mapping[str, SideQuestion] = field(default_factory=dict)
     # For a game that does not wait: whether the scorer's answer would now come too late.
     overdue: Callable[[], bool] | None = None
-    # Options that a rule keeps from being taken, each with its rule; and the one for when all are.
+    # Options that a rule keeps from being taken, each with its rule. One must be left.
     set_aside: Mapping[str, str] = field(default_factory=dict)
-    last_resort: str = ""
+    # Equal whenever the same situation recurs. If empty, the kind, facts and labels stand for it.
+    situation: str = ""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.kind, str) and self.kind and isinstance(self.question, str)):
@@ -228,6 +229,10 @@ class Game(ABC, Generic[Action]):
         """How many of the game's main goals are reached, or None if it counts none."""
         return None
 
+    def first_files(self) -> Mapping[str, bytes]:
+        """Files to write as a run begins, such as an input without which it cannot be resumed."""
+        return {}
+
     def files(self) -> Mapping[str, bytes]:
         """Files to write at the end of a run, by path in the run folder."""
         return {}
@@ -277,11 +282,11 @@ class WithDefaults(Game[Any]):
     def badges(self) -> int | None:
         return self._optional(super().badges, int, NoneType)
 
+    def first_files(self) -> Mapping[str, bytes]:
+        return self._files(super().first_files)
+
     def files(self) -> Mapping[str, bytes]:
-        files = self._optional(super().files, Mapping)
-        if not all(isinstance(content, bytes) for content in files.values()):
-            raise InputError("files() must give bytes for each path")
-        return files
+        return self._files(super().files)
 
     def skip_ahead(self, stored: StoredRun) -> int:
         own = getattr(self._game, "skip_ahead", None)
@@ -289,6 +294,12 @@ class WithDefaults(Game[Any]):
 
     def close(self) -> None:
         self._optional(super().close, object)
+
+    def _files(self, default: Callable[[], Mapping[str, bytes]]) -> Mapping[str, bytes]:
+        files = self._optional(default, Mapping)
+        if not all(isinstance(content, bytes) for content in files.values()):
+            raise InputError(f"{default.__name__}() must give bytes for each path")
+        return files
 
     def _optional(self, default: Callable[[], _T], *kinds: type) -> _T:
         """What the game's method of the default's name gives, if it has one."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -17,7 +18,7 @@ from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Line, Settings, ballots
 from tallgrass.scorers.single_option import score_sparingly
 from tallgrass_harness.game import STOPPED, Decision, Outcome, Stopped, WithDefaults
-from tallgrass_harness.policy import carry_out, choose, draw_noise
+from tallgrass_harness.policy import carry_out, choose, mistakes
 from tallgrass_harness.runs import documents
 from tallgrass_harness.runs.totals import Totals
 from tallgrass_harness.runs.writer import RunWriter
@@ -62,14 +63,18 @@ class Run:
     def begin(self, name: str, seed: int, new_folder: Callable[[], RunWriter]) -> None:
         """Write run.json. The folder is made only once the game's details are known to fit."""
         details = documents.details(name, seed, self._setup, self._own_details)
+        files = self._game.first_files()
         self.writer = new_folder()
+        self.writer.write_files(files)
         self._details = self.writer.write_details(details)
 
     def skip_ahead(self, stored: StoredRun) -> int:
         """Let the game load a save of the stored run. Gives the number of decisions it skips."""
         skipped = self._game.skip_ahead(stored)
         for line in islice(stored.decisions(), skipped if self._is_local_player else 0):
-            self._scorer.score(Request.from_json(line.request_json))
+            # It goes on from where it was. It may refuse a request of an earlier release.
+            with suppress(InputError):
+                self._scorer.score(Request.from_json(line.request_json))
         return skipped
 
     def replay(self, line: Line) -> None:
@@ -142,8 +147,9 @@ class Run:
         asked = time.perf_counter()
         reply = self._ask(request, decision.overdue) or Reply("", {})
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
-        noise = draw_noise(request, settings.noise, self._details.seed, number)
-        chosen = choose(decision, [one.probabilities for one in ballots(reply.choices)], noise)
+        shares = [one.probabilities for one in ballots(reply.choices)]
+        noise = mistakes(decision, request, shares, settings, self._details.seed, number)
+        chosen = choose(decision, shares, noise)
         # A copy, made before the game acts, since its facts may be an object that it changes.
         logged = documents.as_json(request.to_json())
         fields = documents.line(number, decision, logged, reply, noise, chosen, latency_ms)

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from tallgrass import Choice, InputError, Request
-from tallgrass.runs.records import ACTION
+from tallgrass.runs.records import ACTION, Settings
 from tallgrass_harness.game import Decision, Effect, WithDefaults
 
 # The rule that takes the first option when a game cannot wait for the scorer.
@@ -35,7 +37,7 @@ def choose(decision: Decision[Any], ballots: Ballots, noise: Mapping[str, str]) 
     if not (rule := decision.set_aside.get(wanted)):
         return Chosen(wanted, None, votes)
     allowed = (o.label for o in decision.options if o.label not in decision.set_aside)
-    best = max(allowed, key=lambda o: sum(b[o] for b in ballots), default=decision.last_resort)
+    best = max(allowed, key=lambda o: sum(b[o] for b in ballots), default=wanted)
     return Chosen(best, rule, votes)
 
 
@@ -60,6 +62,37 @@ def elect(ballots: Ballots) -> tuple[str, dict[str, int]]:
     votes = Counter(max(ballot, key=ballot.__getitem__) for ballot in ballots)
     winner = max(votes, key=lambda label: (votes[label], sum(b[label] for b in ballots)))
     return winner, dict(votes)
+
+
+def mistakes(
+    decision: Decision[Any],
+    request: Request,
+    ballots: Ballots,
+    settings: Settings,
+    seed: int,
+    number: int,
+) -> dict[str, str]:
+    """By question, the option that noise of either kind puts in place of the scorer's answer."""
+    fixed = draw_fixed_noise(decision, ballots, settings.fixed_noise, seed)
+    return fixed | draw_noise(request, settings.noise, seed, number)
+
+
+def draw_fixed_noise(
+    decision: Decision[Any], ballots: Ballots, share: float, seed: int
+) -> dict[str, str]:
+    """A model's kind of mistake: the same wrong option each time that a situation recurs."""
+    labels = [option.label for option in decision.options]
+    if not (share and ballots and len(labels) > 1):
+        return {}
+    situation = decision.situation or [decision.kind, decision.facts, labels]
+
+    def chance(*label: str) -> float:
+        return random.Random(msgspec.json.encode([seed, situation, *label])).random()
+
+    if chance() >= share:
+        return {}
+    elected, _ = elect(ballots)
+    return {ACTION: min((label for label in labels if label != elected), key=chance)}
 
 
 def draw_noise(request: Request, share: float, seed: int, decision: int) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """For tests that need the user's cartridge."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from tallgrass_harness.games.gold.cartridge.load import load_cartridge
 from tallgrass_harness.players.rules import ReferencePlayer
+from tallgrass_harness.policy import choose
 
 ROM = os.environ.get("TALLGRASS_ROM")
 needs_cartridge = pytest.mark.skipif(not ROM, reason="set TALLGRASS_ROM to a Gold cartridge")
@@ -66,11 +68,7 @@ class Player:
         """One decision, as the reference player makes it."""
         decision = self.game.next()
         reply = self._reference.score(decision.request())
-        for name, aside in decision.side_questions.items():
-            aside.keep(reply.choices[name].choice)
-        answer = reply.choices["action"]
-        is_barred = answer.choice in decision.set_aside
-        return self.take(decision.instead([answer.probabilities]) if is_barred else answer.choice)
+        return self.take(choose(decision, [reply.choices["action"].probabilities], {}).label)
 
     def play_out(self):
         """Follow until the walkthrough is past this step. Gives the labels taken."""
@@ -100,6 +98,22 @@ class Player:
     @property
     def options(self):
         return {option.label: option.description for option in self.game.next().options}
+
+    def ways_for(self, purpose):
+        """The labels of the options that are marked as a way for this purpose."""
+        return [label for label, about in self.options.items() if f"(for {purpose}" in str(about)]
+
+    @property
+    def trainees(self):
+        """By name, the level that each is advised to train to."""
+        advice = self.facts.get("training")
+        lines = advice["until"] if isinstance(advice, dict) else []
+        found = (re.match(r"(.+) is level (\d+)", line) for line in lines)
+        return {match[1]: int(match[2]) for match in found}
+
+    @property
+    def time(self):
+        return self.facts["time"]
 
     @property
     def party(self):

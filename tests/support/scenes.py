@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tallgrass_harness.games.gold.advice.current import Advice
+from tallgrass_harness.games.gold.advice.current import Advice, Trainee
 from tallgrass_harness.games.gold.cartridge.tables import MoveData
 from tallgrass_harness.games.gold.history.history import History
 from tallgrass_harness.games.gold.observation import (
@@ -74,10 +74,12 @@ def pokemon(name="FERN", hp=20, level=5, pp=(10, 10), types=("GRASS",), moves=No
     return Pokemon(name, level, hp, 20, None, types, known, 2 * level, 2 * level, **more)
 
 
-def advice_of(level=0, **step):
+def advice_of(level=0, trainees=(), **step):
+    """`trainees` are slots of the party, each to be trained to the level."""
     source = Source(Path("made up"), 1, ())
     step = Step("only", source, "Win.", Done(), level=level, **step)
-    return Advice(Chapter(source, "One", (step,), refuse=("secret",)), step, level)
+    chapter = Chapter(source, "One", (step,), refuse=("secret",))
+    return Advice(chapter, step, tuple(Trainee(slot, level) for slot in trainees))
 
 
 def scene_of(wait, party=(), bag=None, *, advice=None, history=None, **shown):

@@ -4,7 +4,8 @@ from tallgrass_harness.games.gold.observation import Pocket
 from tallgrass_walkthrough.load import load
 from tests.support.gold import cartridge
 
-MEMBER, MOVES, POINTS, HP = 48, 2, 23, 34
+MEMBER, ITEM, MOVES, POINTS, HP = 48, 1, 2, 23, 34
+FLOWER_MAIL = 0x9E
 
 
 class Tamperer:
@@ -35,6 +36,9 @@ class Tamperer:
             for index, move in enumerate(pokemon.moves):
                 if move.data.name == name:
                     self.write("wPartyMons", [1], slot * MEMBER + MOVES + index)
+
+    def give_mail(self, slot):
+        self.write("wPartyMons", [FLOWER_MAIL], slot * MEMBER + ITEM)
 
     def rob(self):
         self.write("wMoney", [0] * 3)

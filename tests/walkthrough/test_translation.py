@@ -75,14 +75,15 @@ def test_the_english_cartridge_gets_the_walkthrough_as_it_is():
 
 def test_names_go_by_number_and_the_harnesss_own_words_stay(written):
     mine = written("""
-        goal = "Teach CUT."
+        goal = "Talk to the manager in the POWER PLANT."
         note = "Mind the FLYING ones on ROUTE 30, and buy GREAT BALLs."
-        place = "ROUTE 30 room"
+        place = "ROUTE 30 B1F"
         do = ["BUY", "Teach CUT or Use CUT on the tree", "Deposit EGG", "Buy 구슬"]
         done = { item = ["GREAT BALL x5", "HM01"], event = "got TM02", badge = "HIVE" }
     """)
     names = {
         "CUT": "베기",
+        "POWER_PLANT": "발전소",
         "FLYING": "날개",
         "ROUTE_30": "30길",
         "GREAT_BALL": "큰공",
@@ -90,7 +91,7 @@ def test_names_go_by_number_and_the_harnesss_own_words_stay(written):
     }
     korean = translate(mine, vocabulary(**names))
     [step] = korean.chapters[0].steps
-    assert (step.goal, step.place) == ("베기를 가르친다.", "30길 room")
+    assert (step.goal, step.place) == ("발전소의 소장에게 말을 건다.", "30길 B1F")
     assert step.note == "Mind the 날개 ones on 30길, and buy 큰공s."
     assert step.do == ("산다", "Teach 베기 or Use CUT on the tree", "Deposit EGG", "Buy 구슬")
     assert step.done.item == ("큰공 x5", "HM01")

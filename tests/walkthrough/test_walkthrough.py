@@ -4,7 +4,7 @@ import pytest
 
 from tallgrass_walkthrough.check import Names, check
 from tallgrass_walkthrough.load import load
-from tallgrass_walkthrough.progress import Facts, find_step, wanted_level
+from tallgrass_walkthrough.progress import Facts, find_step
 from tallgrass_walkthrough.schema import BADGES, WalkthroughError
 from tests.support.processes import assert_refused, invoke
 
@@ -90,14 +90,9 @@ def test_each_kind_of_fact(read, done, holds, fails):
     assert find_step(walkthrough, replace(NOTHING, **fails), []) is not None
 
 
-def test_each_loss_raises_the_level_for_the_weakest_of_the_team(read):
-    step = read().chapters[0].steps[-1]
-    assert [wanted_level(step, levels) for levels in ([], [5, 60, 12], [60, 20], [100])] == [
-        20,
-        20,
-        23,
-        100,
-    ]
+def test_a_step_is_optional_only_where_it_says_so(read):
+    steps = read(CHAPTER.replace("again = true", "optional = true")).chapters[0].steps
+    assert [step.optional for step in steps] == [False, True, False]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -123,8 +118,8 @@ def test_a_file_saved_on_windows_is_the_same_walkthrough(read, encoding):
         ('goal = "Win."', "goal = Win", "1.toml:16: Invalid value"),
         (
             "format_version = 1",
-            "format_version = 2",
-            "1.toml:1: this release reads format_version = 1",
+            "format_version = 3",
+            "1.toml:1: this release reads format_version = 1 to 2, and the file has 3",
         ),
     ],
 )

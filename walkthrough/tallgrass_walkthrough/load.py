@@ -82,10 +82,10 @@ def _events(table: dict[str, Any], source: Source) -> dict[str, int]:
 
 def _chapter(table: dict[str, Any], whole: Source) -> Chapter:
     table = dict(table)
-    if (version := table.pop("format_version", None)) != FORMAT_VERSION:
+    if (version := table.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise WalkthroughError(
-            f"{whole.of('format_version')}: this release reads format_version = {FORMAT_VERSION}, "
-            f"and the file has {'none' if version is None else repr(version)}"
+            f"{whole.of('format_version')}: this release reads format_version = 1 to "
+            f"{FORMAT_VERSION}, and the file has {'none' if version is None else repr(version)}"
         )
     starts = [number for number, line in enumerate(whole.lines) if _STEP.match(line)]
     tables = table.pop("step", None)

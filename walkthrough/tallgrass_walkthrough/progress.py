@@ -6,12 +6,6 @@ from dataclasses import dataclass
 
 from tallgrass_walkthrough.schema import BADGES, Chapter, Done, Step, Walkthrough
 
-# After a lost battle, the team should be this far above the level that it lost with.
-_LEVELS_AFTER_A_LOSS = 3
-_HIGHEST_LEVEL = 100
-# With every so many losses one more Pokémon is trained, to this share of the team's level.
-_LOSSES_A_RESERVE, _RESERVE_SHARE = 2, 0.75
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -51,22 +45,6 @@ def find_step(
         if not is_done(chapter.steps[-1]):
             return chapter, next(step for step in chapter.steps if not is_done(step))
     return None
-
-
-def wanted_level(step: Step, levels_at_loss: Sequence[int]) -> int:
-    """The level for each of a step's team, given the party's levels in the chapter's last loss."""
-    lost_with = sorted(levels_at_loss, reverse=True)[: step.team]
-    after_loss = lost_with[-1] + _LEVELS_AFTER_A_LOSS if lost_with else 0
-    return min(_HIGHEST_LEVEL, max(step.level, after_loss))
-
-
-def reserves(level: int, losses: int) -> tuple[int, int]:
-    """How many are to be trained beyond the step's team, and to which level.
-
-    >>> reserves(40, 1), reserves(40, 2), reserves(60, 7)
-    ((0, 30), (1, 30), (3, 45))
-    """
-    return losses // _LOSSES_A_RESERVE, int(level * _RESERVE_SHARE)
 
 
 def name_and_count(item: str) -> tuple[str, int]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-FORMAT_VERSION = 1
+# Format 1 has the same keys, and names places, people and things by their looks alone.
+FORMAT_VERSION = 2
 BADGES = (
     *("ZEPHYR", "HIVE", "PLAIN", "FOG", "MINERAL", "STORM", "GLACIER", "RISING"),
     *("BOULDER", "CASCADE", "THUNDER", "RAINBOW", "SOUL", "MARSH", "VOLCANO", "EARTH"),
@@ -87,6 +88,8 @@ class Step:
     refuse: Words = ()
     # One of these is trained ahead of any that is stronger.
     trainee: Words = ()
+    # Whether the game can be won without it, so that it may be given up.
+    optional: bool = False
 
     @property
     def labels(self) -> list[str]:
@@ -103,6 +106,7 @@ class Chapter:
     train: str = ""
     # What to say no to.
     refuse: Words = ()
+    format_version: int = FORMAT_VERSION
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,8 @@ class Settings(Struct, frozen=True):
     batch_id: str = ""
     # The share of answers that are replaced at random.
     noise: float = 0.0
+    # The share of situations in which the answer is replaced, always by the same wrong option.
+    fixed_noise: float = 0.0
 
     def model_for(self, kind: str) -> str:
         return (kind == "battle" and self.battle_model) or self.model
@@ -171,7 +173,7 @@ class Line(Record, frozen=True, kw_only=True):
     cost: Cost | None = None
     buttons: dict[str, str] = {}
     votes: dict[str, int] = {}
-    # By question, the label that --noise put in place of the answer.
+    # By question, the label that --noise or --fixed-noise put in place of the answer.
     noise: dict[str, str] = {}
 
     @property
@@ -212,6 +214,8 @@ class Summary(Record, frozen=True, kw_only=True):
     gpu_seconds: float | None
     cost_usd: float | None
     wall_seconds: float
+    # Older releases did not count these.
+    rule_decisions_by_kind: dict[str, int] | None = None
     crashed: bool = False
     badges: int | None = None
 

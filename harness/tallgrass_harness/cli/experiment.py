@@ -39,7 +39,8 @@ def experiment(
             "--a",
             help=_for_each_game(
                 "What variant A changes of each run. Repeatable. The keys are scorer, model, "
-                "battle-model, noise (the share of answers replaced at random), and a game's own.",
+                "battle-model, noise (the share of answers replaced at random), fixed-noise (the "
+                "share of situations with a steady mistake), and a game's own.",
                 "keys",
             ),
         ),

@@ -32,6 +32,7 @@ def play_batch(
     details: Sequence[Mapping[str, Any]] = ({},),
     *,
     noise: float = 0,
+    fixed_noise: float = 0,
     secret_uses: Iterable[Use] = (),
     stop: Event | None = None,
 ) -> None:
@@ -42,7 +43,7 @@ def play_batch(
     """
     batch_id, out = flags.batch_id or new_batch_id(), flags.out or plugin.default_out()
     models = flags.model, flags.battle_model
-    settings = Settings(*models, flags.max_decisions, flags.budget, batch_id, noise)
+    settings = Settings(*models, flags.max_decisions, flags.budget, batch_id, noise, fixed_noise)
     if uses_default_model(plugin, flags.scorer, settings):
         for known in details:
             check_suits_sprout({"game": plugin.name, **known})

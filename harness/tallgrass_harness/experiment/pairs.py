@@ -70,7 +70,7 @@ def _variants(start: Start, plan: Plan, plugin: Plugin, game: Experiments) -> di
         _check_player(start.run, plugin, variants[name], name, plan)
     a, b = ((v.scorer, v.settings, game.fingerprint(start, v.details)) for v in variants.values())
     if a == b:
-        keys = ", ".join(["scorer", "model", "noise", *game.keys]).replace("_", "-")
+        keys = ", ".join(["scorer", "model", "noise", "fixed_noise", *game.keys]).replace("_", "-")
         raise InputError(
             f"A and B would play {start.run.path} alike; give a difference with --b KEY=VALUE, "
             f"for one of {keys}"

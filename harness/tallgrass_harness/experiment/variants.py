@@ -24,6 +24,7 @@ _SETTINGS = {
     "model": Key("a name", str),
     "battle_model": Key("a name", str),
     "noise": Key("a share from 0 to 1", _share),
+    "fixed_noise": Key("a share from 0 to 1", _share),
 }
 
 

@@ -32,6 +32,7 @@ class DefaultGroup(Group):
     """Runs with the same player, versions, noise and parameters."""
 
     noise: float | str
+    fixed_noise: float | str
     parameters: dict[str, Any]
     # Finished or won.
     finished: int
@@ -117,6 +118,7 @@ def _group(player: Player, runs: Sequence[StoredRun]) -> DefaultGroup:
     return DefaultGroup(
         **vars(group),
         noise=player.noise,
+        fixed_noise=player.fixed_noise,
         parameters=_parameters(runs[0]),
         finished=finished,
         finish_rate=finished / len(runs),
@@ -127,7 +129,7 @@ def _group(player: Player, runs: Sequence[StoredRun]) -> DefaultGroup:
 
 
 def _settings(group: DefaultGroup) -> dict[str, object]:
-    return {"noise": group.noise or None, **group.parameters}
+    return shared.noises(group.noise, group.fixed_noise) | group.parameters
 
 
 def _verb(group: DefaultGroup) -> str:

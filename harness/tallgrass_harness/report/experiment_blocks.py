@@ -12,7 +12,7 @@ from tallgrass_harness.report.experiment_figures import (
     Pair,
     Variant,
 )
-from tallgrass_harness.report.group_blocks import seed_caveats
+from tallgrass_harness.report.group_blocks import noises, seed_caveats
 from tallgrass_harness.report.groups import THEN
 
 # The name and the format of each measure that every game has.
@@ -89,7 +89,7 @@ def _described(variant: Variant) -> str:
         name: f"{value} ({variant.versions[name]})" if name in variant.versions else value
         for name, value in variant.settings.items()
     }
-    texts = variant.player, listed(settings), listed({"noise": variant.noise})
+    texts = variant.player, listed(settings), listed(noises(variant.noise, variant.fixed_noise))
     return ", ".join(filter(None, texts))
 
 

@@ -28,12 +28,13 @@ class Variant:
     # The game's own, by the keys that a variant can change.
     settings: dict[str, Any]
     noise: float | None
+    fixed_noise: float | None
     # Empty if the game was never begun.
     versions: dict[str, str]
 
     def to_json(self) -> dict[str, Any]:
-        shared = {"player": self.player, "noise": self.noise, "versions": self.versions}
-        return self.settings | shared
+        noises = {"noise": self.noise, "fixed_noise": self.fixed_noise}
+        return self.settings | {"player": self.player, **noises, "versions": self.versions}
 
 
 @dataclass(frozen=True)
@@ -181,8 +182,8 @@ def _result(run: StoredRun, part: ExperimentPart, after: int, rules: Experiments
         "billed_tokens": totals.billed_tokens - before["billed_tokens"] if has_model else None,
         "cost_usd": cost if has_model and cost else None,
     }
-    noise = part.settings.noise or None
-    variant = Variant(player.name, rules.setting(run), noise, dict(player.versions))
+    noises = part.settings.noise or None, part.settings.fixed_noise or None
+    variant = Variant(player.name, rules.setting(run), *noises, dict(player.versions))
     return GameResult(run.details.run_id, run.outcome, rules.goal(run), variant, measures)
 
 

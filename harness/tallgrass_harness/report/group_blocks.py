@@ -73,3 +73,8 @@ def group_caveats(group: Group, prefix: str = "") -> Iterator[Caveat]:
 def seed_caveats(repeated: int, prefix: str = "") -> Iterator[Caveat]:
     if repeated:
         yield Caveat(f"{prefix}{repeated:,} repeat a seed, so these are not independent games")
+
+
+def noises(noise: float | str | None, fixed_noise: float | str | None) -> dict[str, object]:
+    """Both kinds of noise, as settings to list. One that is off has no value."""
+    return {"noise": noise or None, "fixed noise": fixed_noise or None}

@@ -26,18 +26,19 @@ class Player:
     # One model's name can stand for other weights on another day.
     model_revision: str | None
     versions: tuple[tuple[str, str], ...]
-    # In words if it changed on the way.
+    # Each is in words if it changed on the way.
     noise: float | str
+    fixed_noise: float | str
 
     @classmethod
     def of(cls, setups: Sequence[Setup]) -> "Player":
         names = dict.fromkeys(name for setup in setups for name in setup.versions)
-        noises = list(dict.fromkeys(setup.settings.noise for setup in setups))
         return cls(
             _in_turn(map(_name, setups)),
             _in_turn(filter(None, map(_revisions, setups))) or None,
             tuple((name, _in_turn(s.versions.get(name, "none") for s in setups)) for name in names),
-            noises[0] if len(noises) == 1 else _in_turn(noises),
+            _share([setup.settings.noise for setup in setups]),
+            _share([setup.settings.fixed_noise for setup in setups]),
         )
 
 
@@ -142,6 +143,10 @@ def _in_turn(values: Iterable[object]) -> str:
     '2, then 3'
     """
     return THEN.join(dict.fromkeys(map(str, values)))
+
+
+def _share(shares: Sequence[float]) -> float | str:
+    return shares[0] if len(set(shares)) == 1 else _in_turn(shares)
 
 
 def _name(setup: Setup) -> str:

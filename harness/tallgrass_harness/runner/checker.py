@@ -65,6 +65,7 @@ def _trace(playable: Playable, seed: int, decisions: int) -> dict[str, object]:
             check_own(details, summary)
             if not isinstance(details.get("unread", []), list):
                 raise InputError("unread, in details(), must be a list of the facts' names")
+            game.first_files()
             game.files()
             trace |= {"details()": details, "status()": game.status(), "badges()": game.badges()}
             return trace | {f"{name!r} in summary()": value for name, value in summary.items()}

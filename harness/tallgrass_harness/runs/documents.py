@@ -127,6 +127,7 @@ def summary(
         "latency_ms": percentiles(totals.latencies_ms),
         "rule_decisions": totals.rules.total(),
         "decisions_by_rule": dict(totals.rules),
+        "rule_decisions_by_kind": dict(totals.overruled),
         "gpu_seconds": totals.gpu_seconds,
         "cost_usd": totals.cost_usd,
         "wall_seconds": round(seconds, 3),

@@ -16,6 +16,8 @@ class Totals:
     kinds: Counter[str] = field(default_factory=Counter)
     latencies_ms: list[float] = field(default_factory=list)
     rules: Counter[str] = field(default_factory=Counter)
+    # By kind, the decisions in which a rule set the first choice aside.
+    overruled: Counter[str] = field(default_factory=Counter)
     # None until a reply gives one.
     gpu_seconds: float | None = None
     cost_usd: float | None = None
@@ -37,6 +39,7 @@ class Totals:
         self.latencies_ms.append(line.latency_ms)
         if line.rule is not None:
             self.rules[line.rule] += 1
+            self.overruled[line.kind] += 1
         if line.cost:
             self.gpu_seconds = (self.gpu_seconds or 0) + line.cost.gpu_seconds
             if line.cost.usd is not None:

@@ -14,7 +14,7 @@ from tallgrass.runs.records import Details, Line
 from tallgrass.system.console import progress
 from tallgrass_harness.game import Decision, Outcome, WithDefaults
 from tallgrass_harness.plugins.plugin import Plugin
-from tallgrass_harness.policy import carry_out, choose, draw_noise
+from tallgrass_harness.policy import carry_out, choose, mistakes
 from tallgrass_harness.runs.documents import as_json
 
 _SECONDS_BETWEEN_LINES = 3
@@ -134,7 +134,8 @@ def _check_asked(run: StoredRun, decision: Decision[Any], line: Line) -> None:
         return
     if any(ballot.keys() != {o.label for o in decision.options} for ballot in line.ballots):
         raise Mismatch(run, line.n, "its answers are to other options than the game's")
-    noise = draw_noise(request, details.setup_at(line.n).settings.noise, details.seed, line.n)
+    settings = details.setup_at(line.n).settings
+    noise = mistakes(decision, request, line.ballots, settings, details.seed, line.n)
     chosen = choose(decision, line.ballots, noise)
     found = {"noise": noise or None, "taken": chosen.label, "rule": chosen.rule}
     compare(run, line.n, line.json, found)

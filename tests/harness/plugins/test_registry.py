@@ -214,7 +214,7 @@ def test_an_experiment_begins_after_a_decision_with_another_player(capsys):
     [
         ("--b=rounds=6", "alike"),
         ("--b=rounds=many", "takes a whole number"),
-        ("--b=size=3", "one of scorer, model, battle-model, noise, rounds, hints"),
+        ("--b=size=3", "one of scorer, model, battle-model, noise, fixed-noise, rounds, hints"),
         ("--b=hints=on --from=decision=2", "changes the game from its start"),
         ("--b=noise=1 --from=decision=6", "no run there goes on after decision 6"),
         ("--b=noise=1 --from=badges=1", "start or decision=N"),

@@ -24,9 +24,7 @@ class Mine:
             return Outcome(self.outcome)
         options = [Option("Left", None, 0), Option("Right", None, 1)]
         barred = {} if self.turn else {"Left": "no way", "Right": "no way"}
-        return Decision(
-            "move", {"turn": self.turn}, "Where?", options, set_aside=barred, last_resort="Left"
-        )
+        return Decision("move", {"turn": self.turn}, "Where?", options, set_aside=barred)
 
     def act(self, option):
         self.turn += 1
@@ -112,6 +110,7 @@ def test_a_models_tokens_and_cost_are_given_for_a_game(tmp_path):
         ({"parameters": {"size": 9, "hard": True}}, "size"),
         ({"parameters": {"size": [3], "hard": True}}, "size"),
         ({"settings": {"noise": 0.1}}, "noise"),
+        ({"settings": {"fixed_noise": 0.1}}, "fixed noise"),
         ({"scorer": "reference"}, "player"),
         ({"versions": {"tallgrass": "9", "scorer": "1"}}, "tallgrass version"),
     ],

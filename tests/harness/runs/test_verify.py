@@ -80,8 +80,9 @@ def test_a_win_is_not_taken_on_the_summarys_word(showdown_factory, battle):
         verify(showdown_factory, battle)
 
 
-def test_a_run_with_noise_holds(tmp_path):
-    folder, _, _ = play(tmp_path, max_decisions=40, noise=0.5)
+@pytest.mark.parametrize("kind", ["noise", "fixed_noise"])
+def test_a_run_with_noise_holds(tmp_path, kind):
+    folder, _, _ = play(tmp_path, max_decisions=40, **{kind: 0.5})
     assert "Verified 40 decisions: each state" in verify_run(StoredRun.read(folder), CLIMB)
 
 

@@ -22,14 +22,15 @@ from tests.support.runs import play, read_json, read_lines, write_lines
 
 MOVES = "PECK (flying, power 35, 35 PP); HOOT (no direct damage, 40 PP)"
 GOLD_STATE = {
+    "priorities": "Heal first.",
     "party": [
         f"OWL, level 9, normal/flying, 30 HP, attack 9, special attack 8; {MOVES}",
-        "ANT, level 2, bug, 9 HP; BITE",
+        "ANT, level 2, bug, 9 HP; BITE (power 60)",
     ],
     "walkthrough": {"note": 'Say "hi]}".', "do": ["Climb"]},
     "battle": "wild",
     "yours": "OWL",
-    "recent": [{"did": "Rest"}, {"did": "Wait", "text": "Well }]"}],
+    "recent": [{"did": "Wait", "text": "Well }]"}],
 }
 SHOWDOWN_STATE = {
     "battle": "Pokémon Showdown, [Gen 8] Random Battle",
@@ -92,7 +93,8 @@ def test_gold_and_showdown_skip_their_prose_and_read_the_facts_beside_it_even_wh
         "party OWL level 9 PECK ANT level 2 walkthrough do Climb battle wild yours OWL "
         "recent did Wait"
     )
-    assert words(GOLD_STATE | {"screen": ["YES"]}, rules).endswith("did Wait text Well screen YES")
+    asking = words(GOLD_STATE | {"the game asks": "“Ready?”"}, rules)
+    assert asking.endswith("did Wait text Well the game asks Ready")
     assert words(SHOWDOWN_STATE, rules) == "outlook takes 20 on entry"
 
 

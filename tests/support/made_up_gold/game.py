@@ -32,6 +32,8 @@ class State:
     key_items: dict[int, int] = field(default_factory=dict)
     machines: dict[int, int] = field(default_factory=dict)
     money: int = 1000
+    # How many more letters the PC's mailbox takes.
+    mailbox_room: int = 10
     badges: set[int] = field(default_factory=set)
     flags: set[int] = field(default_factory=set)
     wild: Mon = field(default_factory=lambda: Mon(world.MOTH, 3))
@@ -241,7 +243,8 @@ class MadeUpGame(Screens):
             count = yield from self.dial("wItemQuantityChange", steps, 100, loop)
             if count and (yield from self.ask(f"That is {count * price}.", "MartFinalPriceText")):
                 pocket = state.balls if item == world.NET else state.items
-                pocket[item], state.money = pocket.get(item, 0) + count, state.money - count * price
+                pocket[item] = min(pocket.get(item, 0) + count, 99)
+                state.money -= count * price
 
     def _pc(self):
         party, box = self.state.party, self.state.box
@@ -295,8 +298,11 @@ class MadeUpGame(Screens):
         party = self.state.party
         while (slot := (yield from self._member())) is not None:
             moves = [FieldMove(move) for move in party[slot].moves if move in set(FieldMove)]
-            row = yield from self.menu([*map(str, moves), "STATS", "SWAP"])
-            if row == len(moves) + 1:
+            last = "MAIL" if party[slot].item == world.LETTER else "ITEM"
+            row = yield from self.menu([*map(str, moves), "STATS", "SWAP", "MOVES", last])
+            if row == len(moves) + 3:
+                yield from self._mail(party[slot])
+            elif row == len(moves) + 1:
                 other = yield from self._member(row=slot)
                 party[slot], party[other] = party[other], party[slot]
             elif moves[row] is FieldMove.FLY:
@@ -308,6 +314,14 @@ class MadeUpGame(Screens):
                 yield from self.say(f"{party[slot].name} used/{moves[row]}.")
                 return True
         return False
+
+    def _mail(self, mon):
+        row = yield from self.menu(["READ", "TAKE", "QUIT"])
+        if row != 1 or not (yield from self.ask("Send it away?")):
+            return
+        if self.state.mailbox_room:
+            mon.item, self.state.mailbox_room = 0, self.state.mailbox_room - 1
+        yield from self.say("No room." if mon.item else "It is sent.")
 
     def _choose_item(self):
         """Returns the pocket and the item in it, or None."""

@@ -19,15 +19,17 @@ class Mon:
     hp: int = 20
     item: int = 0
     status: int = 0
-    # The PP that its first move has lost.
+    # The PP that its first move has lost, and how often they have been raised by a fifth.
     spent: int = 0
+    raised: int = 0
 
     @property
     def name(self):
         return "EGG" if self.species == EGG else world.SPECIES[self.species][0]
 
     def packed(self, layout, *more):
-        pp = [world.MOVES[move][4] - self.spent * (not n) for n, move in enumerate(self.moves)]
+        pp = [world.MOVES[move][4] for move in self.moves]
+        pp[0] += self.raised * (pp[0] // 5 + 0x40) - self.spent
         stats = (self.level, self.status, self.hp, 20, 2 * self.level, 3 * self.level)
         return struct.pack(
             layout, self.species, self.item, bytes(self.moves), bytes(pp), *stats, *more

@@ -24,7 +24,10 @@ MOVES = {
     SPARKLE: ("SPARKLE", 90, 20, 204, 10),
     **{move.value: (str(move), 50, 0, 255, 15) for move in FieldMove},
 }
-TONIC, NET, CHARM, SCOOTER, POLE = 0x01, 0x02, 0x03, 0x07, 0x3A
+# By move, Gold's number for its effect: this one lowers defense.
+EFFECTS = {STARE: 19}
+# Medicine, the bicycle, the rod and mail are known by Gold's numbers for them.
+TONIC, NET, CHARM, SCOOTER, POLE, LETTER = 0x12, 0x02, 0x03, 0x07, 0x3A, 0x9E
 # Each has a name, price, effect when held, and its uses outside and inside battle as two digits.
 ITEMS = {
     TONIC: ("TONIC", 30, 0, 0x55),
@@ -32,6 +35,7 @@ ITEMS = {
     CHARM: ("CHARM", 5000, 1, 0x00),
     SCOOTER: ("SCOOTER", 0, 0, 0x60),
     POLE: ("POLE", 0, 0, 0x60),
+    LETTER: ("LETTER", 0, 0, 0x00),
 }
 LANDMARKS = ("", "FERNWICK", "GREY MOOR", "OWL CAVE")
 

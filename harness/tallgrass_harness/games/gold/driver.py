@@ -17,6 +17,7 @@ from tallgrass_harness.games.gold.readers.field import (
 )
 from tallgrass_harness.games.gold.readers.screen import read_cursors, read_menu, read_screen
 from tallgrass_harness.games.gold.readers.team import read_battle, read_box, read_party
+from tallgrass_harness.games.gold.saves.battery import BatterySave
 from tallgrass_harness.games.gold.world.atlas import atlas_of
 
 _POKEDEX_BYTES = 32
@@ -25,9 +26,9 @@ _POKEDEX_BYTES = 32
 class Driver(Controls):
     """The controls of a running game, with the readers that make an Observation of it."""
 
-    def __init__(self, cartridge: Cartridge) -> None:
-        super().__init__(Emulator(cartridge.data), cartridge)
-        self._cartridge = cartridge
+    def __init__(self, cartridge: Cartridge, battery: BatterySave | None = None) -> None:
+        self._cartridge, self.battery = cartridge, battery
+        super().__init__(self._power_on(), cartridge)
         self.atlas = atlas_of(cartridge)
         self.names, self._tables = self.atlas.names, self.atlas.tables
         # Whether an action has opened the bag or the start menu, which must be closed after it.
@@ -36,7 +37,10 @@ class Driver(Controls):
     def restart(self) -> None:
         """Go back to power-on, after a save has left the emulator in no known state."""
         self.emulator.close()
-        super().__init__(Emulator(self._cartridge.data), self._cartridge)
+        super().__init__(self._power_on(), self._cartridge)
+
+    def _power_on(self) -> Emulator:
+        return Emulator(self._cartridge.data, self.battery.ram() if self.battery else None)
 
     def field(self) -> Field:
         return read_field(self, self.atlas, read_party(self, self._tables))
@@ -56,12 +60,13 @@ class Driver(Controls):
             flags=read_flags(self),
             caught=self.read("wPokedexCaught", _POKEDEX_BYTES),
             cursors=read_cursors(self),
+            box=read_box(self, tables),
         )
         if self.wait is Wait.STEP:
-            field = read_field(self, self.atlas, party)
-            return replace(seen, field=field, box=read_box(self, tables))
+            return replace(seen, field=read_field(self, self.atlas, party))
         menu, prompt_kind = read_menu(self) if self.wait in MENUS else None, self.prompts.asked
         learns = prompt_kind is PromptKind.FORGET or (menu and menu.purpose is Purpose.TEACH)
+        chosen = dict(enumerate(party)).get(self.byte("wCurPartyMon"))
         return replace(
             seen,
             screen=read_screen(self),
@@ -71,5 +76,6 @@ class Driver(Controls):
             goods=inventory.read_goods(self, tables) if prompt_kind is PromptKind.SHOP else (),
             most=inventory.read_most(self, seen.money) if self.wait is Wait.AMOUNT else 0,
             move=tables.moves[self.byte("wPutativeTMHMMove")] if learns else None,
-            pupil=party[self.byte("wCurPartyMon")] if prompt_kind is PromptKind.FORGET else None,
+            pupil=chosen if prompt_kind is PromptKind.FORGET else None,
+            patient=chosen if self.wait is Wait.MOVES else None,
         )

@@ -15,13 +15,18 @@ from tallgrass_harness.games.gold.files import SAVES
 from tallgrass_harness.games.gold.records import GoldDetails, GoldLine
 from tallgrass_harness.games.gold.report.game import FRAMES_AN_HOUR, GoldGame
 from tallgrass_harness.games.gold.saves.notes import SaveNotes, read_save, read_saves
-from tallgrass_harness.games.gold.settings import CHAMPION, HO_OH, RED, GoldSettings
+from tallgrass_harness.games.gold.settings import (
+    CHAMPION,
+    GOALS,
+    HO_OH,
+    LABELS,
+    PROSE,
+    RED,
+    GoldSettings,
+)
 from tallgrass_harness.plugins.experiments import Experiments, Key, Start, on_or_off
 
 _BUILT_IN = "built-in"
-_BADGES = [f"badges={count}" for count in range(1, 17)]
-# In the order of the story.
-_GOALS = (*_BADGES[:8], CHAMPION, *_BADGES[8:], RED, HO_OH)
 
 
 def _folder(text: str) -> str | None:
@@ -30,8 +35,14 @@ def _folder(text: str) -> str | None:
     return None if text == _BUILT_IN else str(Path(text).expanduser().absolute())
 
 
+def _guidance(text: str) -> str:
+    if text not in (LABELS, PROSE):
+        raise ValueError
+    return text
+
+
 class GoldExperiments(Experiments):
-    """Variants can change the walkthrough and the rules."""
+    """Variants can change the walkthrough, how much of it is shown, and the rules."""
 
     places = ("start", "badges=N", CHAMPION, RED, "step='1-bugsy 3'")
     goals = ("badges=N", CHAMPION, RED, HO_OH)
@@ -44,6 +55,7 @@ class GoldExperiments(Experiments):
         self.keys = {
             "walkthrough": Key(f"a folder, or {_BUILT_IN}", _folder),
             "rules": Key("on or off", on_or_off),
+            "guidance": Key(f"{LABELS} or {PROSE}", _guidance),
         }
         self.measure_formats = {
             "game_hours": ("game-hours", ".2f"),
@@ -69,7 +81,7 @@ class GoldExperiments(Experiments):
     ) -> dict[str, Any]:
         save, settings = _save_of(start), start.run.details.read_as(GoldDetails).gold
         notes = _notes(save)
-        for goal in [until] if until else _GOALS:
+        for goal in [until] if until else GOALS:
             if not notes.has_reached(GoldSettings(goal).milestone):
                 return {"gold": asdict(replace(settings, **changes, until=goal))}
         raise InputError(f"{save} is past {until or 'the last goal'} already")
@@ -96,7 +108,11 @@ class GoldExperiments(Experiments):
 
     def setting(self, run: StoredRun) -> dict[str, Any]:
         settings = run.details.read_as(GoldDetails).gold
-        return {"walkthrough": settings.walkthrough or _BUILT_IN, "rules": settings.rules}
+        return {
+            "walkthrough": settings.walkthrough or _BUILT_IN,
+            "rules": settings.rules,
+            "guidance": settings.guidance,
+        }
 
     def goal(self, run: StoredRun) -> str:
         return run.details.read_as(GoldDetails).gold.until
@@ -104,7 +120,7 @@ class GoldExperiments(Experiments):
     def _test_for(self, where: str) -> Callable[[SaveNotes], bool]:
         if where == "start":
             return lambda save: True
-        if where in _GOALS:
+        if where in GOALS:
             return lambda save: save.has_reached(GoldSettings(where).milestone)
         if step := re.fullmatch("step=(.+)", where):
             return lambda save: save.memory.history.step == step[1]

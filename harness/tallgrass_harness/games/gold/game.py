@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,48 +13,58 @@ from tallgrass.runs.reader import StoredRun
 from tallgrass_harness.game import Decision, Effect, Game, Option, Outcome
 from tallgrass_harness.games.gold import rules
 from tallgrass_harness.games.gold.actions.action import Action, Failed
-from tallgrass_harness.games.gold.advice.current import Advice, find_advice
+from tallgrass_harness.games.gold.advice.from_save import catch_up, with_steps_owed
 from tallgrass_harness.games.gold.advice.load import open_walkthrough
 from tallgrass_harness.games.gold.advice.migrate import history_for
 from tallgrass_harness.games.gold.cartridge.rom import Cartridge
 from tallgrass_harness.games.gold.cartridge.symbols import record
 from tallgrass_harness.games.gold.driver import Driver
-from tallgrass_harness.games.gold.files import BUTTONS
+from tallgrass_harness.games.gold.files import BATTERY, BUTTONS
 from tallgrass_harness.games.gold.history import update
 from tallgrass_harness.games.gold.history.history import History
 from tallgrass_harness.games.gold.history.milestones import Milestones, has_missed_ho_oh
+from tallgrass_harness.games.gold.intro import play_intro
+from tallgrass_harness.games.gold.loops import repeats
 from tallgrass_harness.games.gold.machine.controls import Stuck
 from tallgrass_harness.games.gold.machine.waits import Wait
 from tallgrass_harness.games.gold.observation import Observation
 from tallgrass_harness.games.gold.saves import store
+from tallgrass_harness.games.gold.saves.battery import BatterySave
 from tallgrass_harness.games.gold.settings import HO_OH, GoldSettings
-from tallgrass_harness.games.gold.situations import battle, overworld, own_questions, prompt
+from tallgrass_harness.games.gold.situations import battle, overworld, prompt, step_done
+from tallgrass_harness.games.gold.situations.look import look
 from tallgrass_harness.games.gold.situations.scene import Scene
 from tallgrass_harness.games.gold.unread import UNREAD_DETAILS
 from tallgrass_harness.games.gold.world.atlas import atlas_of
 
 # It goes up whenever the same labels would no longer give the same game.
-HARNESS_VERSION = "4"
+HARNESS_VERSION = "5"
 _FINISHED = Outcome("finished")
+# In decisions without progress: when a step that the game can do without is given up.
+_GIVE_UP_AFTER = 100
 
 
 class Gold(Game[Action]):
     """One game of Pokémon Gold, in an emulator of its own."""
 
     def __init__(
-        self, cartridge: Cartridge, seed: int, settings: GoldSettings | None = None
+        self,
+        cartridge: Cartridge,
+        seed: int,
+        settings: GoldSettings | None = None,
+        battery: BatterySave | None = None,
     ) -> None:
         """Power on. The intro is played when the game is first looked at."""
         self._cartridge, self._seed, self._settings = cartridge, seed, settings or GoldSettings()
         folder = self._settings.walkthrough
         self._walkthrough = open_walkthrough(Path(folder) if folder else None, atlas_of(cartridge))
-        self._driver = Driver(cartridge)
+        self._route = with_steps_owed(self._walkthrough) if battery else self._walkthrough
+        self._driver, self._battery = Driver(cartridge, battery), battery
         self._history, self._milestones = History(), Milestones()
         self._rules: list[rules.Rule] = []
         self._rule_counts: Counter[str] = Counter()
         self._outcome: Outcome | None = None
-        self._seen: Observation | None = None
-        self._advice: Advice | None = None
+        self._now: Scene | None = None
         self._decision: Decision[Action] | None = None
         self._saved_step = ""
 
@@ -63,30 +73,35 @@ class Gold(Game[Action]):
             "versions": {"pyboy": version("pyboy"), **self._stamp()},
             "cartridge_sha1": self._cartridge.sha1,
             "gold": asdict(self._settings),
+            **({"sav_sha256": self._battery.sha256} if self._battery else {}),
             **record(self._cartridge.profile),
             **UNREAD_DETAILS,
         }
 
+    def first_files(self) -> Mapping[str, bytes]:
+        return {BATTERY: self._battery.data} if self._battery else {}
+
     def next(self) -> Decision[Action] | Outcome:
         scene = self._scene()
-        if outcome := self._outcome or self._ending(scene.seen):
+        if outcome := self._outcome or self._ending(scene):
             return outcome
         self._decision = self._decision or self._decide(scene)
         return self._decision
 
     def act(self, option: Option[Action]) -> Effect:
         driver, history, before = self._driver, self._history, self._scene()
-        kind, frame = (self._decision or self._decide(before)).kind, driver.emulator.frame
+        decision, frame = self._decision or self._decide(before), driver.emulator.frame
         files = {} if history.decisions else store.keyframe(driver, history)
         failure = self._carry_out(option.action)
         said, after = driver.transcript.take(), driver.observe()
-        event = update.note_action(before, kind, option, failure, said, after)
+        event = update.note_action(before, decision.kind, option, failure, said, after)
         events, firsts = driver.prompts.take_events(), len(self._milestones.reached)
-        update.note_battle_events(before, option.label, events, after)
-        update.note_prompt(before, kind, after)
-        if history.idle_prompts >= rules.MOST_IDLE_PROMPTS:
-            self._carry_out(rules.LeaveMenus(self._rules))
-            history.idle_prompts, after = 0, driver.observe()
+        repeats.note(before, decision, option, failure, events, after)
+        update.note_battle_events(before, option.label, events)
+        step = before.advice and before.advice.step
+        if step and step.optional and history.without_progress >= _GIVE_UP_AFTER:
+            history.pass_step(step.id)
+            self._rules.append(rules.Rule.SKIP_STEP)
         self._look(after)
         applied, self._rules = self._rules, []
         self._rule_counts.update(map(str, applied))
@@ -103,7 +118,7 @@ class Gold(Game[Action]):
     def skip_ahead(self, stored: StoredRun) -> int:
         memory, decisions = store.restore(self._driver, stored, self._cartridge.sha1, self._stamp())
         if memory:
-            history = history_for(self._walkthrough, memory["history"], stored)
+            history = history_for(self._walkthrough, memory["history"], stored, self._driver.atlas)
             self._history = convert(history, History)
             self._milestones = Milestones(memory["milestones"])
             self._rule_counts, self._saved_step = Counter(memory["rules"]), self._history.step
@@ -146,45 +161,41 @@ class Gold(Game[Action]):
         return {"gold": HARNESS_VERSION, "walkthrough": self._walkthrough.digest}
 
     def _scene(self) -> Scene:
-        if self._seen is None:
+        if self._now is None:
             try:
-                self._rules = rules.play_intro(self._driver, self._seed)
+                self._rules = play_intro(self._driver, self._seed)
             except Stuck as error:
                 self._outcome = Outcome("stuck", str(error))
             self._look(self._driver.observe())
-        assert self._seen
-        place = self._driver.names.get(self._seen.place, "the title screen")
-        return Scene(self._seen, place, self._advice, self._history)
+        assert self._now
+        return self._now
 
-    def _ending(self, seen: Observation) -> Outcome | None:
+    def _ending(self, scene: Scene) -> Outcome | None:
         history, wanted = self._history, self._settings.milestone
         if wanted in self._milestones:
             return _FINISHED
-        if wanted == HO_OH and has_missed_ho_oh(seen):
+        if wanted == HO_OH and has_missed_ho_oh(scene.seen):
             return Outcome("stuck", "Ho-Oh was not caught, and it does not come again")
-        if history.decisions - history.step_began >= self._settings.stuck_after:
-            goal = self._advice.step.goal if self._advice else "the end of the walkthrough"
-            return Outcome("stuck", f"{self._settings.stuck_after:,} decisions on one step: {goal}")
+        if (count := history.without_progress) >= self._settings.stuck_after:
+            goal = f"on “{scene.advice.step.goal}”" if scene.advice else "past the last step"
+            taken = f"it kept choosing {repeats.describe(history)}"
+            return Outcome("stuck", f"{count:,} decisions without progress {goal}; {taken}")
         return None
 
     def _decide(self, scene: Scene) -> Decision[Action]:
-        seen, history = scene.seen, self._history
+        seen = scene.seen
         if seen.field is None:
-            if seen.battle and seen.wait is Wait.BATTLE:
-                return battle.decide(scene, seen.battle)
-            return prompt.decide(scene)
-        if history.asks_if_done:
-            return own_questions.is_step_done(scene)
-        if history.asks_who_leads and own_questions.is_lopsided(seen):
-            return own_questions.who_leads(scene)
-        decision = overworld.decide(scene, seen.field, self._driver.atlas)
-        if not self._settings.rules:
-            return decision
-        aside = rules.set_aside(decision.options, scene.place, history)
-        stalest = min(
-            aside, key=lambda label: history.attempts_at(scene.place, label)["last"], default=""
-        )
-        return replace(decision, set_aside=aside, last_resort=stalest)
+            is_turn = seen.wait is Wait.BATTLE
+            decision = (
+                battle.decide(scene, seen.battle)
+                if seen.battle and is_turn
+                else prompt.decide(scene)
+            )
+        elif self._history.asks_if_done:
+            decision = step_done.decide(scene)
+        else:
+            decision = overworld.decide(scene, seen.field, self._driver.atlas)
+        return repeats.apply(decision, scene) if self._settings.rules else decision
 
     def _carry_out(self, action: Action) -> Exception | None:
         failure = None
@@ -200,12 +211,12 @@ class Gold(Game[Action]):
         return failure
 
     def _look(self, seen: Observation) -> None:
-        history, self._seen, self._decision = self._history, seen, None
-        place = self._scene().place
-        if place not in history.visited:
-            history.visited.append(place)
-        self._advice = find_advice(self._walkthrough, seen, place, history)
-        history.begin_step(self._advice.step.id if self._advice else "")
+        history, is_prose = self._history, self._settings.guidance == "prose"
+        if self._battery and not history.passed:
+            catch_up(self._walkthrough, seen, self._driver.atlas, history)
+        self._now = look(seen, history, self._route, self._driver.atlas, is_prose=is_prose)
+        self._decision = None
+        update.note_progress(self._now)
         self._milestones.check(seen, history.decisions, self._driver.emulator.frame)
 
     def _save_if_due(self, seen: Observation) -> dict[str, bytes]:

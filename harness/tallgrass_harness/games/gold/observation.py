@@ -12,7 +12,9 @@ from tallgrass_harness.games.gold.world.geometry import Direction, Tile
 from tallgrass_harness.games.gold.world.maps import Map, MapId
 from tallgrass_harness.games.gold.world.terrain import Terrain
 
-_FULL_POCKET = 20
+_FULL_POCKET = _FULL_BOX = 20
+_FULL_PARTY = 6
+_MOST_PP_A_RAISE = 7
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Move:
 
     data: MoveData
     pp: int
+    # How often its PP have been raised.
+    raised: int = 0
+
+    @property
+    def max_pp(self) -> int:
+        return self.data.pp + self.raised * min(self.data.pp // 5, _MOST_PP_A_RAISE)
 
 
 @dataclass(frozen=True)
@@ -40,10 +48,17 @@ class Pokemon:
     # The machines that it can learn from.
     machines: frozenset[int] = frozenset()
     holds_mail: bool = False
+    species: int = 0
 
     @property
     def is_egg(self) -> bool:
         return not self.max_hp
+
+    @property
+    def is_worn(self) -> bool:
+        """Whether a nurse could do anything for it."""
+        is_tired = any(move.pp < move.max_pp for move in self.moves)
+        return is_tired or self.hp < self.max_hp or bool(self.status)
 
     @property
     def field_moves(self) -> list[int]:
@@ -100,6 +115,7 @@ class Battle:
     can_run: bool = False
     # In the Bug-Catching Contest a ball stands in the menu where the bag would.
     contest: bool = False
+    is_confused: bool = False
 
 
 @dataclass(frozen=True)
@@ -252,10 +268,20 @@ class Observation:
     most: int = 0
     move: MoveData | None = None
     pupil: Pokemon | None = None
+    # The one whose moves are listed, for an item that works on one move.
+    patient: Pokemon | None = None
 
     @property
     def badges(self) -> int:
         return self.badge_bits.bit_count()
+
+    @property
+    def is_party_full(self) -> bool:
+        return len(self.party) >= _FULL_PARTY
+
+    @property
+    def is_box_full(self) -> bool:
+        return len(self.box) >= _FULL_BOX
 
     @property
     def is_bag_full(self) -> bool:

@@ -18,7 +18,7 @@ from tallgrass.system.install import install_command
 from tallgrass_harness.games.gold import GOLD_EXTRA
 from tallgrass_harness.games.gold.cli.options import ROM_VARIABLE, Sym
 from tallgrass_harness.games.gold.experiments import GoldExperiments
-from tallgrass_harness.games.gold.files import BUTTONS, KEYFRAMES, SAVES
+from tallgrass_harness.games.gold.files import BATTERY, BUTTONS, KEYFRAMES, SAVES
 from tallgrass_harness.games.gold.records import GoldDetails, GoldLine, GoldSummary
 from tallgrass_harness.plugins.plugin import Plugin, Reopener
 from tallgrass_harness.plugins.rules import Rules
@@ -42,7 +42,7 @@ class GoldPlugin(Plugin):
     sym: Sym = field(default=None, metadata={"commands": ("resume", "doctor")})
 
     own_process = True
-    files = (BUTTONS, f"{SAVES}/*.json", f"{SAVES}/*.state", f"{KEYFRAMES}/*.state.gz")
+    files = (BUTTONS, BATTERY, f"{SAVES}/*.json", f"{SAVES}/*.state", f"{KEYFRAMES}/*.state.gz")
     logs = (BUTTONS,)
     # These are what the harness remembered, and a resumed run may remember less.
     unverified_fields = ("step", "screen", "rules", "maps_visited", "battles_won", "battles_lost")

@@ -15,6 +15,8 @@ class GoldDetails(Struct, frozen=True):
 
     cartridge_sha1: str
     gold: GoldSettings
+    # Of the user's own save, if the run began from one.
+    sav_sha256: str | None = None
 
 
 class Result(Struct, frozen=True):

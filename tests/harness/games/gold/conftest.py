@@ -45,8 +45,8 @@ def new_game(monkeypatch, tmp_path_factory):
 def start(new_game):
     """A player of the made-up game, and that game's own state, which the keywords set up."""
 
-    def start(**state):
-        game = new_game(State(**state))
+    def start(walkthrough=WALKTHROUGH, settings=(), **state):
+        game = new_game(State(**state), walkthrough=walkthrough, **dict(settings))
         return Player(game), game.console.game.state
 
     return start

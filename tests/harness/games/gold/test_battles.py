@@ -36,7 +36,7 @@ def test_the_move_chosen_is_used_and_text_that_never_waits_is_kept(in_battle):
     assert "HP bar at 100%" in player.facts["opponent"]
     player.take("Use POKE")
     assert "HP bar at 50%" in player.facts["opponent"]
-    assert player.facts["yours"] == "FERN, HP 14/20; PP left: POKE 29"
+    assert player.facts["yours"] == "FERN, HP 14/20; PP left: POKE 29/30"
 
 
 @pytest.mark.parametrize(
@@ -75,20 +75,27 @@ def test_a_move_that_had_no_effect_is_remembered(in_battle):
     assert player.options["Use STARE"] is None
 
 
-def test_after_a_faint_the_next_is_chosen_and_a_loss_raises_the_level_to_train_to(in_battle):
+def test_after_a_faint_the_next_is_chosen_and_a_loss_is_news(in_battle):
     player, _ = in_battle(Mon(), Mon(REED, 7), harm=20, balls={NET: 2})
     player.take("Use STARE")
     assert (player.facts["the game asks"], list(player.options)) == ("who fights next", ["REED"])
     player.take("REED")
     result = player.take("Use STARE")
     assert (result["news"], result["place"]) == (["lost"], "FERNWICK home")
-    assert player.facts["lost battles"] == ["to MOTH at level 3 in GREY MOOR, with levels 5, 7"]
-    assert player.facts["walkthrough"]["train"] == "your strongest Pokémon should be at level 10"
+    assert player.game.summary()["battles_lost"] == 1
+
+
+def test_the_one_that_fights_has_its_stats_and_what_each_move_does(in_battle):
+    assert in_battle()[0].facts["party"] == [
+        "FERN, level 5, grass, 20 HP, attack 10, special attack 15; "
+        "POKE (normal, power 40, 30 PP); STARE (no direct damage, lowers their defense, 20 PP)"
+    ]
 
 
 def test_a_trainers_next_pokemon_is_only_a_name_until_it_comes_out(start):
-    player, _ = start(place=world.TOWN, tile=(6, 5), party=[Mon()])
+    player, _ = start(place=world.TOWN, tile=(6, 5), party=[Mon()], balls={NET: 1})
     player.take("Talk to the sailor")
+    assert "a ball is useless" in player.facts["battle"]
     assert list(player.options) == ["Use POKE", "Use STARE"]
     player.take("Use POKE")
     player.take("Use POKE")

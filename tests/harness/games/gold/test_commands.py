@@ -43,6 +43,11 @@ def test_a_game_is_played_resumed_without_its_symbol_file_and_verified(flags, tm
         command("replay", "--verify", run, flags.rom)
 
 
+def test_an_unknown_guidance_is_refused(flags):
+    with pytest.raises(InputError, match="--guidance takes labels or prose"):
+        command("play", "gold", *flags, "--guidance=poem")
+
+
 def test_a_share_of_noise_above_one_is_refused(flags):
     with pytest.raises(InputError, match="--noise takes a share from 0 to 1"):
         command("play", "gold", *flags, "--noise=2")
@@ -72,7 +77,7 @@ def test_the_doctor_plays_the_intro_and_shows_what_it_read(flags):
     assert font.text == "0 of the intro's 25 letters read the same by their pixels"
     assert "unknown place" in walkthrough.text
     assert text.text == "the intro reads: Good morning! Rise and shine."
-    assert names.text.endswith("FERN, POKE, TONIC")
+    assert names.text.endswith("FERN, POKE, ITEM 1")
 
 
 @pytest.mark.parametrize(

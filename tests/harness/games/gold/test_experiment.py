@@ -7,6 +7,7 @@ from tallgrass.report.page import render_page
 from tallgrass.runs.reader import find_runs
 from tallgrass_harness.experiment.starts import find_starts
 from tallgrass_harness.games.gold.advice.migrate import history_for, migrate_history
+from tallgrass_harness.games.gold.world.atlas import atlas_of
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.report.build import make_report, print_report
 from tallgrass_harness.runner.jobs import resumed_job
@@ -14,6 +15,7 @@ from tallgrass_harness.runs.branch import branch
 from tests.support.gold import ROM, needs_cartridge
 from tests.support.gold_experiments import GOLD, open_walkthrough, pairs, walkthrough_of
 from tests.support.gold_runs import MODEL, SETTINGS, VERSIONS, end, write
+from tests.support.made_up_gold import cartridge as made_up
 from tests.support.processes import tallgrass
 from tests.support.runs import lasting, read_json
 
@@ -38,7 +40,8 @@ def test_each_variant_gets_the_save_with_its_own_setting_and_limits_from_there(t
     ]
     assert [len(list(run.decisions())) for run in runs] == [20, 20]
     notes = [read_json(run.path / "saves/000020.json")["memory"]["history"] for run in runs]
-    moved = history_for(open_walkthrough("mine"), notes[1] | {"decisions": 20}, runs[1])
+    history, atlas = notes[1] | {"decisions": 20}, atlas_of(made_up.cartridge())
+    moved = history_for(open_walkthrough("mine"), history, runs[1], atlas)
     assert (moved["step"], len(moved["passed"])) == ("one 4", 3)
     assert before == {file: file.read_bytes() for file in source.rglob("*.*")}
     again = branch(runs[0], 20, GOLD, tmp_path / "again")
@@ -64,6 +67,12 @@ def test_a_save_keeps_its_place_in_a_walkthrough_whose_steps_have_moved(goals, p
     assert moved["step"] == moved["steps_begun"][-1] == step
 
 
+def test_a_save_keeps_its_steps_when_all_are_reworded_though_they_came_due_out_of_order():
+    due = {f"one {n}": ("One", f"Goal {n}") for n in (1, 4, 3)}
+    history = {"passed": ["one 1", "one 2"], "step": "one 3", "steps_begun": list(due)}
+    assert migrate_history(history, due, walkthrough_of(["Goal 1", "B", "C", "D"])) == history
+
+
 def test_a_save_is_picked_from_each_run_that_has_it(tmp_path, capsys):
     long = write(tmp_path, 0, "finished", 50)
     write(tmp_path, 1, "limit", 30)
@@ -83,6 +92,8 @@ def test_a_save_is_picked_from_each_run_that_has_it(tmp_path, capsys):
         (["rules=on"], {}, "alike"),
         (["rules=maybe"], {}, "takes on or off"),
         (["noise=nan"], {}, "a share from 0 to 1"),
+        (["fixed-noise=2"], {}, "a share from 0 to 1"),
+        (["guidance=poem"], {}, "labels or prose"),
         (["mine"], {}, "KEY=VALUE"),
         (["rules=off", "rules=on"], {}, "twice"),
         (["scorer=nobody"], {}, "unknown scorer"),

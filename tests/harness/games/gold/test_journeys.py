@@ -1,5 +1,5 @@
 from tallgrass_harness.games.gold.world.atlas import Exit, Region, Spot
-from tallgrass_harness.games.gold.world.journeys import Goal, Journey, find_journeys
+from tallgrass_harness.games.gold.world.journeys import Goal, journeys_from
 
 STREET, TUNNEL, CELLAR, FAR = "street", "tunnel", "cellar", "far"
 # One map, the cellar, has two parts that do not meet: the stairs, and the room with the switch.
@@ -15,22 +15,24 @@ WORLD = {
 
 
 def journey(start, goal, flights=(), shut=()):
-    found = find_journeys(
-        start, WORLD[start], {"": goal}, WORLD.get, lambda place: flights * (place == STREET), shut
+    """Where it ends, its first exit, and how many exits it takes."""
+    journeys = journeys_from(
+        start, WORLD[start], WORLD.get, lambda place: flights * (place == STREET), shut
     )
-    return found.get("")
+    found = next(filter(goal.is_met, journeys), None)
+    return found and (found.place, found.first_exit, found.maps)
 
 
 def test_being_on_the_right_map_is_not_being_in_the_right_part_of_it():
     stairs = Spot(CELLAR, 0)
-    assert journey(stairs, Goal(CELLAR)) == Journey(CELLAR, None, 0)
-    assert journey(stairs, Goal(CELLAR, ["switch"])) == Journey(CELLAR, "down", 2)
+    assert journey(stairs, Goal(CELLAR)) == (CELLAR, None, 0)
+    assert journey(stairs, Goal(CELLAR, ["switch"])) == (CELLAR, "down", 2)
 
 
 def test_the_nearest_of_a_kind_is_found_by_air_where_that_is_shorter():
     start, nurse = Spot(STREET, 0), Goal(None, ["nurse"])
-    assert journey(start, nurse) == Journey(FAR, "road", 1)
-    assert journey(start, nurse, (Exit("fly", 40, Spot(FAR, 0)),)).first_exit == "fly"
+    assert journey(start, nurse) == (FAR, "road", 1)
+    assert journey(start, nurse, (Exit("fly", 40, Spot(FAR, 0)),)) == (FAR, "fly", 1)
 
 
 def test_a_place_with_no_way_to_it_gets_no_mark():
@@ -39,4 +41,4 @@ def test_a_place_with_no_way_to_it_gets_no_mark():
 
 def test_the_way_goes_round_a_shut_exit():
     start, fly = Spot(STREET, 0), (Exit("fly", 40, Spot(FAR, 0)),)
-    assert journey(start, Goal(FAR), fly, shut={(STREET, "fly")}).first_exit == "road"
+    assert journey(start, Goal(FAR), fly, shut={(STREET, "fly")}) == (FAR, "road", 1)

@@ -194,7 +194,7 @@ def test_the_walkthrough_fits_a_cartridge_whose_names_are_all_hangul_and_its_ste
     korean = renamed_in_hangul()
     first, second, *_ = open_walkthrough(None, atlas_of(korean)).chapters[0].steps
     with closing(Gold(korean, seed=0)) as game:
-        assert game.summary()["step"] == "박사에게서 첫 포켓몬을 받는다."
+        assert game.summary()["step"].endswith("첫 포켓몬을 받는다.")
         player, town = Player(game), first.place.removesuffix(" lab")
         assert game.status() == f"{town} bedroom"
         for _ in range(40):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tallgrass_harness.games.gold.rules import MOST_IDLE_PROMPTS
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tests.support.gold import Player
 from tests.support.made_up_gold import world
@@ -23,13 +22,15 @@ def test_a_gift_gets_no_nickname_and_moves_the_walkthrough_on(start):
 
 
 @pytest.mark.parametrize(("answer", "hp"), [("YES", 20), ("NO", 4)])
-def test_a_question_goes_to_the_scorer_with_its_screen(start, answer, hp):
+def test_a_question_goes_to_the_scorer_and_stays_beside_its_answer(start, answer, hp):
     player, state = start(party=[Mon(hp=4)])
     player.take("Talk to the nurse")
-    assert player.facts["screen"] == ["YES", "NO", "Have a rest?"]
+    assert (player.facts["the game asks"], "screen" in player.facts) == ("“Have a rest?”", False)
     assert player.game.next().buttons() == {"YES": "A", "NO": "↓ A"}
     player.take(answer)
     assert state.party[0].hp == hp
+    assert player.facts["recent"] == [{"asked": "“Have a rest?”", "did": answer}]
+    assert player.options["Talk to the nurse"] is None
 
 
 def test_a_shop_sells_what_can_be_paid_for_in_any_amount_up_to_the_money(start):
@@ -52,23 +53,13 @@ def test_goods_below_the_lists_last_row_are_scrolled_to(start):
     assert state.items == {world.POLE: 1}
 
 
-def test_a_scorer_that_goes_round_in_menus_is_led_out_of_them(start):
-    player, _ = start()
-    player.take("Talk to the clerk")
-    player.take("BUY")
-    for _ in range(MOST_IDLE_PROMPTS - 1):
-        assert player.game.next().kind == "prompt"
-        result = player.take("Buy TONIC", "Go back")
-    assert (result["rules"], player.game.next().kind) == (["menu-loop"], "overworld")
-
-
 def test_an_item_goes_to_the_one_chosen_and_the_menus_are_closed_after_it(start):
     player, state = start(party=[Mon(), Mon(REED, hp=3)], items={CHARM: 1, TONIC: 2})
     player.take("Open the bag")
     assert list(player.options) == ["Give CHARM to hold", "Use the item TONIC", "Close it"]
     player.take("Use the item TONIC")
     assert player.facts["the game asks"] == "who gets the item"
-    assert player.options["REED"] == "level 5, HP 3/20"
+    assert player.options == {"REED": "level 5, HP 3/20", "Go back": None}
     assert player.take("REED")["rules"] == ["close-menu"]
     assert (state.party[1].hp, state.items) == (20, {CHARM: 1, TONIC: 1})
     assert player.game.next().kind == "overworld"
@@ -108,13 +99,6 @@ def test_one_with_field_moves_is_put_first_by_the_right_row_of_its_menu(start):
     assert player.party == ["REED", "WISP", "FERN"]
 
 
-def test_who_leads_is_asked_once_on_a_step_if_the_first_is_far_behind(start):
-    player, _ = start(party=[Mon(), Mon(REED, 30)])
-    assert player.facts["levels"] == ["FERN is 25 levels behind REED"]
-    player.take("Keep FERN first")
-    assert player.game.next().kind == "overworld"
-
-
 def test_the_pc_takes_and_gives_back_the_one_named(start):
     player, state = start(party=[Mon(), Mon(REED)], box=[Mon(world.MOTH, 9)])
     assert player.take("Deposit REED")["failure"] is None
@@ -125,6 +109,22 @@ def test_the_pc_takes_and_gives_back_the_one_named(start):
     )
     player.take("Withdraw REED")
     assert (species(state.party), species(state.box)) == ([world.FERN, REED], [world.MOTH])
+
+
+def test_one_that_holds_mail_can_be_deposited_once_it_is_taken(start):
+    player, state = start(party=[Mon(), Mon(REED, moves=(FieldMove.CUT,), item=world.LETTER)])
+    assert "Deposit REED" not in player.options
+    player.take("Open the party menu")
+    assert [label for label in player.options if "mail" in label] == ["Take the mail from REED"]
+    assert player.take("Take the mail from REED")["failure"] is None
+    player.take("Deposit REED")
+    assert [(one.species, one.item) for one in state.box] == [(REED, 0)]
+
+
+def test_mail_that_finds_no_room_is_a_failure_and_the_menus_are_still_left(start):
+    player, _ = start(party=[Mon(item=world.LETTER)], mailbox_room=0)
+    assert "mailbox is full" in player.take("Take the mail from FERN")["failure"]
+    assert player.game.next().kind == "overworld"
 
 
 def test_a_transfer_that_the_pc_refuses_is_a_failure_and_the_pc_is_still_left(start):

@@ -6,7 +6,6 @@ from tallgrass_harness.games.gold.machine import controls
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tests.support.gold import Player
 from tests.support.made_up_gold import world
-from tests.support.made_up_gold.game import State
 from tests.support.made_up_gold.ram import EGG, Mon
 from tests.support.made_up_gold.world import CAVE, HOME, MOOR, TOWN
 
@@ -25,7 +24,7 @@ def pressed(effect):
 @pytest.mark.parametrize(("seed", "hour"), [(0, 0), (1, 7), (4, 4)])
 def test_the_intro_sets_the_hour_by_the_seed_and_speeds_the_text_up(new_game, seed, hour):
     player = Player(new_game(seed=seed))
-    assert player.facts["time"] == f"Sunday {hour}:00"
+    assert player.time == f"Sunday {hour}:00"
     assert player.game.console.game.options_pressed == ["LEFT", "DOWN", "LEFT"]
     result = player.take("Wait a moment")
     assert (result["rules"], result["text"]) == (["intro"], "")
@@ -33,26 +32,30 @@ def test_the_intro_sets_the_hour_by_the_seed_and_speeds_the_text_up(new_game, se
 
 def test_the_state_says_what_is_in_memory(start):
     party = [Mon(hp=7, status=0x08, spent=4, item=world.CHARM), Mon(EGG)]
-    ram = {"wCurDay": 9, "wPokegearFlags": 0x83}
+    ram, advice = {"wCurDay": 9, "wPokegearFlags": 0x83}, ("priorities", "walkthrough")
     pockets = {"items": {world.TONIC: 3}, "balls": {world.NET: 1}, "key_items": {world.POLE: 1}}
     player, _ = start(party=party, money=70_000, badges={1, 9}, ram=ram, **pockets)
-    assert {name: fact for name, fact in player.facts.items() if name != "walkthrough"} == {
+    assert {name: fact for name, fact in player.facts.items() if name not in advice} == {
         "you are playing": "Pokémon Gold",
         "party": [
-            "FERN, level 5, grass, 20 HP, attack 10, special attack 15, holds CHARM; "
-            "POKE (normal, power 40, 30 PP); STARE (no direct damage, 20 PP)",
+            "FERN, level 5, grass, 20 HP, holds CHARM; POKE (normal, power 40)",
             "EGG, not hatched",
         ],
         "time": "Tuesday 0:00",
         "badges": 2,
-        "Pokégear cards": ["map", "radio"],
         "bag": ["TONIC x3", "NET", "POLE"],
         "money": 70_000,
         "place": "FERNWICK home",
-        "hurt or tired": ["FERN, HP 7/20, poisoned; PP left: POKE 26"],
-        "recent": [],
-        "tile": "(2, 2)",
+        "hurt or tired": ["FERN, HP 7/20, poisoned; PP left: POKE 26/30"],
     }
+    assert player.game._driver.observe().cards == ("map", "radio")
+
+
+@pytest.mark.parametrize(
+    ("spent", "worn"), [(0, None), (1, ["FERN, HP 20/20; PP left: POKE 41/42"])]
+)
+def test_pp_that_were_raised_count_from_their_new_maximum(start, spent, worn):
+    assert start(party=[Mon(raised=2, spent=spent)])[0].facts.get("hurt or tired") == worn
 
 
 def test_a_room_offers_its_exit_people_and_furniture_each_with_its_buttons(start):
@@ -83,37 +86,13 @@ def test_exits_lead_through_a_mat_over_an_edge_and_back_through_a_door(start):
         ("Go to FERNWICK home", HOME),
     ]:
         assert (player.take(label)["failure"], state.place) == (None, place)
-    assert player.options["Go to FERNWICK"] == "done once"
-
-
-def test_the_exit_that_starts_the_way_to_each_destination_is_marked(start):
-    player, _ = start(place=MOOR, tile=(1, 1))
-    assert player.options["Go west to FERNWICK"] == "the way to FERNWICK home; not visited yet"
-    assert player.game.next().side_questions["where"].question.options == {
-        "FERNWICK home": "the walkthrough's place; the nearest Pokémon Center; the nearest shop; "
-        "2 exits away"
-    }
-
-
-@pytest.mark.parametrize(
-    ("flags", "exits"), [(set(), None), ({world.CAVE_IS_OPEN}, "3 exits away")]
-)
-def test_a_door_that_a_script_opens_on_a_far_map_is_a_way_only_once_it_is_open(
-    new_game, flags, exits
-):
-    walkthrough = world.WALKTHROUGH.replace(
-        'place = "FERNWICK home"\ndo = ["Talk to the old man"]', 'place = "OWL CAVE area"'
-    )
-    decision = new_game(State(flags=flags), walkthrough=walkthrough).next()
-    found = decision.side_questions["where"].question.options.get("OWL CAVE area")
-    assert found == (exits and f"the walkthrough's place; {exits}")
 
 
 def test_a_sign_is_read_and_a_hidden_item_is_not_offered(start):
     player, state = start(**OUTSIDE)
     assert [label for label in player.options if "sign" in label] == ["Read the sign"]
     assert player.take("Read the sign")["text"] == "East to the moor."
-    assert state.tile == (6, 1)
+    assert (state.tile, player.options["Read the sign"]) == ((6, 1), "done once")
 
 
 def test_a_sprite_is_named_by_its_species_or_by_what_the_story_has_made_it(start):
@@ -130,17 +109,18 @@ def test_a_thing_that_does_not_answer_is_a_failure_that_the_next_request_states(
     assert player.options["Examine the bookshelf"] == "last time: nothing happened"
 
 
-def test_a_scene_interrupts_a_walk_and_one_that_keeps_coming_shuts_the_exit(start):
+def test_a_scene_interrupts_a_walk_and_one_that_keeps_coming_is_said_to_turn_one_back(start):
     def guard(game):
         yield from game.say("Not so fast.")
         game.state.tile = (2, 2)
 
     player, _ = start(scenes={(HOME, (2, 3)): guard})
-    for _ in range(3):
-        assert not player.game.next().set_aside
+    for about in (None, "last time: turned back", "last 2 tries: turned back"):
         result = player.take("Go to FERNWICK")
         assert (result["failure"], result["text"]) == ("interrupted on the way", "Not so fast.")
-    assert player.game.next().set_aside == {"Go to FERNWICK": "blocked-exit"}
+        assert player.options["Go to FERNWICK"] == about
+    assert player.facts["recent"][0].keys() == {"did", "but", "text"}
+    assert player.game.next().set_aside == {"Go to FERNWICK": "loop"}
 
 
 def test_a_tree_is_cut_on_the_way_to_what_lies_behind_it(start):
@@ -210,7 +190,7 @@ def test_a_screen_with_nothing_to_choose_is_passed_by_a_logged_rule(start, scree
     player, _ = start(scenes={(HOME, (2, 3)): screen})
     assert player.take("Go to FERNWICK")["rules"] == ["intro", rule]
     assert player.game.next().kind == "overworld"
-    assert player.facts["time"].startswith(day)
+    assert player.time.startswith(day)
 
 
 def test_a_game_that_stops_asking_for_input_ends_as_stuck(start, monkeypatch):

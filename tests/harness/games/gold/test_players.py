@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from tallgrass import Choice
-from tallgrass_harness.game import Decision, Option, SideQuestion
+from tallgrass import InputError
+from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.games.gold.cartridge.tables import ItemData, ItemUse, MoveData
 from tallgrass_harness.games.gold.history.history import Event, History
 from tallgrass_harness.games.gold.machine.waits import Wait
@@ -21,25 +21,25 @@ from tallgrass_harness.games.gold.observation import (
     Opponent,
     Pocket,
 )
-from tallgrass_harness.games.gold.situations import battle, prompt
+from tallgrass_harness.games.gold.situations import battle, facts, guidance, prompt
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.names import looks
 from tallgrass_harness.players.rules import MarkersPlayer, ReferencePlayer
 from tallgrass_walkthrough.load import load
 from tests.support.processes import ROOT
-from tests.support.scenes import advice_of, pokemon, scene_of
+from tests.support.scenes import advice_of, field_of, pokemon, scene_of
 
 FLAME, BUMP = MoveData("FLAME", "FIRE", 40, pp=25), MoveData("BUMP", "NORMAL", 70, pp=20)
-PLACES = {
-    "GOAL": "the walkthrough's place; 2 exits away",
-    "MEADOW": "where the walkthrough trains; 1 exit away",
-    "CLINIC": "the nearest Pokémon Center; 3 exits away",
+GOAL, TRAINING, NURSE = "Go 0", "Go 1", "Go 2"
+WAYS = {
+    GOAL: "the way to GOAL (for the goal, 2 exits away)",
+    TRAINING: "the way to MEADOW (for training, 1 exit away)",
+    NURSE: "the way to CLINIC (for a nurse, 3 exits away)",
 }
-LEAD_WITH_REED = "Open the party menu", "Put REED first"
 
 
-def choice(decision, player=ReferencePlayer, question="action", seed=0):
-    return player(seed).score(decision.request()).choices[question].choice
+def choice(decision, player=ReferencePlayer):
+    return player(0).score(decision.request()).choices["action"].choice
 
 
 def in_menu(decision, *labels):
@@ -49,17 +49,21 @@ def in_menu(decision, *labels):
     return choice(decision), choice(inside)
 
 
-def crossroads(party, advice, box=(), **more):
-    options = [Option(f"Go {n}", f"the way to {place}; →", None) for n, place in enumerate(PLACES)]
+def crossroads(party, advice, box=(), ways=WAYS, **more):
+    options = [Option(label, about, None) for label, about in ways.items()]
     options += [Option(f"Open the {menu}", None, None) for menu in ("bag", "party menu")]
-    state = scene_of(Wait.STEP, party, advice=advice, box=box).facts() | {"tile": "(0, 0)", **more}
-    return Decision(
-        "overworld",
-        state,
-        "What now?",
-        options,
-        side_questions={"where": SideQuestion(Choice(PLACES), print)},
-    )
+    scene = scene_of(Wait.STEP, party, advice=advice, box=box, field=field_of("@"))
+    told = guidance.step(scene, ways) | guidance.storage(scene.seen, advice)
+    told |= guidance.training(scene) | guidance.lead(scene)
+    return Decision("overworld", facts.outside_battle(scene, told) | more, "What now?", options)
+
+
+@pytest.mark.parametrize("player", [ReferencePlayer, MarkersPlayer])
+@pytest.mark.parametrize("old", [{"Pokégear cards": []}, {"battle": "wild", "bag": []}])
+def test_a_request_in_the_first_releases_words_is_refused_and_not_misread(player, old):
+    decision = Decision("any", facts.GAME | old, "What now?", [Option("Wait", None, None)])
+    with pytest.raises(InputError, match="earlier release"):
+        choice(decision, player)
 
 
 def test_the_players_load_neither_the_emulator_nor_the_walkthrough():
@@ -76,7 +80,7 @@ def test_the_players_load_neither_the_emulator_nor_the_walkthrough():
 def test_the_references_code_names_no_place_person_or_step():
     files = (ROOT / "harness/tallgrass_harness/games/gold/players").rglob("*.py")
     code = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    assert "the way to" in code
+    assert "Talk to the nurse" in code
     steps = [step for chapter in load().chapters for step in chapter.steps]
     names = {
         word
@@ -88,92 +92,74 @@ def test_the_references_code_names_no_place_person_or_step():
 
 
 def test_markers_follows_the_walkthroughs_mark_whatever_the_partys_state():
-    decision = crossroads([pokemon(hp=1)], advice_of(level=50, place="GOAL"))
-    assert [choice(decision, MarkersPlayer, question) for question in ("action", "where")] == [
-        "Go 0",
-        "GOAL",
-    ]
+    decision = crossroads([pokemon(hp=1)], advice_of(50, [0], place="GOAL"))
+    assert choice(decision, MarkersPlayer) == GOAL
 
 
 def test_the_reference_heals_then_trains_then_goes_on():
-    for member, level, way in (
-        (pokemon(hp=5), 9, "Go 2"),
-        (pokemon(), 9, "Go 1"),
-        (pokemon(), 5, "Go 0"),
-    ):
-        assert choice(crossroads([member], advice_of(level, place="GOAL"))) == way
+    for hp, trainees, way in ((5, [0], NURSE), (20, [0], TRAINING), (20, [], GOAL)):
+        assert choice(crossroads([pokemon(hp=hp)], advice_of(9, trainees, place="GOAL"))) == way
+
+
+def test_its_later_wishes_are_ranked_for_when_a_rule_sets_the_first_aside():
+    request = crossroads([pokemon(hp=5)], advice_of(9, [0], place="GOAL")).request()
+    shares = ReferencePlayer(0).score(request).choices["action"].probabilities
+    assert sorted(shares, key=shares.get, reverse=True)[:3] == [NURSE, TRAINING, GOAL]
 
 
 @pytest.mark.parametrize("hp", range(1, 21))
 def test_in_training_it_never_walks_into_battles_only_to_run_from_them(hp):
-    ours, advice = pokemon(hp=hp), advice_of(9, place="GOAL")
+    ours, advice = pokemon(hp=hp), advice_of(9, [0], place="GOAL")
     outdoors = crossroads([ours], advice, place="MEADOW")
     outdoors.options[1] = Option("Walk in the tall grass", None, None)
     fight = Battle(True, ours, 0, Opponent("PIDGEY", 6), can_run=True)
     turn = battle.decide(scene_of(Wait.BATTLE, [ours], battle=fight, advice=advice), fight)
-    assert choice(outdoors) == "Go 2" or choice(turn) == "Use POKE"
+    assert choice(outdoors) == NURSE or choice(turn) == "Use POKE"
 
 
-def test_once_it_makes_for_the_nurse_it_does_not_turn_back():
-    party, advice = [pokemon(hp=15)], advice_of(place="GOAL")
-    assert choice(crossroads(party, advice)) == "Go 0"
-    assert choice(crossroads(party, advice, **{"heading for": "CLINIC"})) == "Go 2"
+@pytest.mark.parametrize(("level", "exits", "way"), [(5, 2, NURSE), (5, 9, GOAL), (0, 2, GOAL)])
+def test_a_scratch_is_healed_only_before_a_hard_battle_with_a_nurse_near(level, exits, way):
+    ways = WAYS | {NURSE: WAYS[NURSE].replace("3", str(exits))}
+    assert choice(crossroads([pokemon(hp=15)], advice_of(level, place="GOAL"), ways=ways)) == way
 
 
-def test_with_one_strong_pokemon_and_a_weak_rest_it_trains_the_rest():
-    strong, weak, advice = (
-        pokemon(level=60),
-        pokemon("REED", level=12),
-        advice_of(40, team=2, place="GOAL"),
-    )
-    assert in_menu(crossroads([strong, weak], advice), "Put REED first") == LEAD_WITH_REED
-    assert choice(crossroads([weak, strong], advice)) == "Go 1"
-
-
-def test_after_repeated_losses_it_trains_more_of_the_team():
-    party = [pokemon(level=60), pokemon("REED", level=12), pokemon("MOSS", level=3)]
-    advice = advice_of(40, place="GOAL")
-    assert choice(crossroads(party, advice)) == "Go 0"
-    decision = crossroads(party, replace(advice, reserves=(1, 30)))
-    assert decision.facts["training"] == ["REED is 18 levels behind what this step calls for"]
-    assert in_menu(decision, "Put MOSS first", "Put REED first") == LEAD_WITH_REED
-
-
-def test_the_steps_trainee_is_trained_though_another_is_stronger():
-    party, advice = [pokemon(level=40), pokemon("REED", level=9)], advice_of(20, place="GOAL")
-    decision = crossroads(party, replace(advice, trainee="REED"))
-    assert decision.facts["walkthrough"]["train"] == "your REED should be at level 20"
-    assert in_menu(decision, "Put REED first") == LEAD_WITH_REED
+def test_it_puts_who_is_to_train_first_and_then_trains():
+    strong, weak = pokemon(level=60), pokemon("REED", level=12)
+    ways = WAYS | {"Put REED first": None}
+    assert choice(crossroads([strong, weak], advice_of(20, [1]), ways=ways)) == "Put REED first"
+    assert choice(crossroads([weak, strong], advice_of(20, [0]))) == TRAINING
 
 
 def test_it_opens_the_bag_for_first_aid_and_to_make_room():
     hurt = crossroads([pokemon(hp=2)], advice_of(place="GOAL"), bag=["SUPER POTION x2"])
-    assert choice(hurt) == "Go 2"
-    far_from_a_nurse = replace(hurt, side_questions={})
+    assert choice(hurt) == NURSE
+    far_from_a_nurse = replace(hurt, options=[o for o in hurt.options if o.label != NURSE])
     potion = "Use the item SUPER POTION"
     assert in_menu(far_from_a_nurse, "Teach CLIMB", potion) == ("Open the bag", potion)
     full = crossroads([pokemon()], advice_of(place="GOAL"), **{"the bag is full": True})
     assert in_menu(full, "Toss REVIVE", "Toss PEBBLE") == ("Open the bag", "Toss PEBBLE")
-    assert in_menu(crossroads([pokemon()], advice_of(place="GOAL")), potion) == ("Go 0", "Close it")
+    assert in_menu(crossroads([pokemon()], advice_of(place="GOAL")), potion) == (GOAL, "Close it")
 
 
-def test_one_that_holds_mail_is_never_named_to_be_left_in_the_pc():
-    advice = replace(advice_of(place="GOAL"), keep=(("REED",),))
-    party = [pokemon(level=9), pokemon("MOSS", level=2, holds_mail=True)]
-    told = crossroads(party, advice, [pokemon("REED")]).facts["the PC"]
-    assert told[1:] == ["FERN, level 9, can be left in it"]
+def test_one_that_holds_mail_and_is_to_make_room_has_its_mail_taken():
+    advice, box = replace(advice_of(place="GOAL"), keep=(("REED",),)), [pokemon("REED")]
+    carrier = pokemon("MOSS", level=2, holds_mail=True)
+    decision, mail = crossroads([*[pokemon()] * 5, carrier], advice, box), "Take the mail from MOSS"
+    assert re.match("MOSS, .* once its mail is taken", decision.facts["the PC"][1])
+    assert in_menu(decision, mail) == ("Open the party menu", mail)
 
 
 def test_it_fetches_who_belongs_in_the_party_and_leaves_a_stray_to_make_room():
     advice = replace(advice_of(place="GOAL"), keep=(("FERN",), ("REED", "RUSH")))
     carrier = pokemon("REED", level=4, moves=[replace(BUMP, number=FieldMove.CUT)])
     party, box = [pokemon(), pokemon("RUSH", level=9)], [pokemon("MOSS"), carrier]
-    decision = crossroads(party, advice, box)
+    assert len(crossroads(party, advice, box).facts["the PC"]) == 1
+    decision = crossroads([*party, *[pokemon("BURR", level=10)] * 4], advice, box)
     assert decision.facts["the PC"] == [
         "REED, level 4, is in it and belongs in the party",
-        "RUSH, level 9, can be left in it",
+        "RUSH, level 9, can be left in it to make room",
     ]
-    assert choice(decision) == "Go 2"
+    assert choice(decision) == NURSE
     for label in ("Deposit RUSH", "Withdraw REED"):
         decision.options.append(Option(label, None, None))
         assert choice(decision) == label
@@ -208,6 +194,7 @@ def test_it_gives_up_a_good_move_for_a_poor_one_only_where_the_walkthrough_says_
         "menu": menu_of("a", "b"),
         "pupil": pupil,
         "move": replace(BUMP, name="CLIMB", power=5),
+        "history": History(last_option="Teach CLIMB"),
     }
     for do, label in (((), "Do not learn CLIMB"), (("Teach CLIMB",), "Forget FLAME")):
         assert (

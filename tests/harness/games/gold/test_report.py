@@ -102,7 +102,10 @@ def test_the_page_never_replaces_a_runs_file(batch):
         ({"scorer": "random"}, "player"),
         ({"gold": GOLD | {"until": "red"}}, "until"),
         ({"gold": GOLD | {"rules": False}}, "rules"),
+        ({"gold": GOLD | {"guidance": "prose"}}, "guidance"),
+        ({"sav_sha256": "ab"}, "save"),
         ({"settings": SETTINGS | {"noise": 0.1}}, "noise"),
+        ({"settings": SETTINGS | {"fixed_noise": 0.1}}, "fixed noise"),
     ],
 )
 def test_games_that_differ_are_kept_apart_and_the_report_says_in_what(
@@ -141,3 +144,22 @@ def test_a_damaged_game_is_named(tmp_path):
     write(tmp_path, 0, "finished", 40, milestones=[{"name": "badge 1"}])
     with pytest.raises(BadRun, match=r"run0.summary.json is damaged: .* `n`"):
         groups(tmp_path)
+
+
+def test_the_rules_share_is_of_all_decisions_and_of_the_overworlds(tmp_path):
+    write(tmp_path, 0, "limit", 40, rule_decisions_by_kind={"overworld": 1, "battle": 3})
+    [group] = groups(tmp_path)
+    assert (group["rule_share"], group["overworld_rule_share"]) == (4 / 40, 1 / 20)
+
+
+def test_what_a_save_came_with_is_not_reported_as_won(tmp_path, capsys):
+    firsts = {"badge 1": 0, "badge 2": 0, "champion": 0, "badge 3": 30}
+    milestones = [{"name": name, "n": n} for name, n in firsts.items()]
+    write(tmp_path, 0, "limit", 40, details={"sav_sha256": "ab"}, badges=3, milestones=milestones)
+    [group] = groups(tmp_path)
+    assert group["plot"][0]["points"] == [(0, 2), (30, 3), (40, 3)]
+    assert [name for name, one in group["milestones"].items() if one["games"]] == ["badge 3"]
+    assert "champion in the save" in printed(tmp_path, capsys)
+    brief = printed(tmp_path, capsys, brief=True)
+    assert "and won 1 badge." in brief
+    assert "Begun from a save that already had 2 badges" in brief

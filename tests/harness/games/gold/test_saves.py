@@ -6,8 +6,10 @@ from threading import Event
 
 import pytest
 
+from benchmarks.habits import Habit
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun
+from tallgrass_harness.games.gold.saves import store
 from tallgrass_harness.games.gold.saves.notes import read_saves
 from tallgrass_harness.games.gold.saves.verify import verify_buttons
 from tallgrass_harness.players.rules import ReferencePlayer
@@ -35,12 +37,12 @@ def played(new_game, tmp_path):
 
 @pytest.fixture
 def resume(new_game):
-    def resume(folder, **settings):
+    def resume(folder, player=None, **settings):
         def make(details):
             return new_game(until="badges=1", **settings)
 
         job = resumed_job(StoredRun.read(folder), GOLD, make, None, {"max_decisions": 200})
-        with job.open(ReferencePlayer(0), Event()) as run:
+        with job.open(player or ReferencePlayer(0), Event()) as run:
             run.play(Event(), lambda line, standing: None)
         return course(folder)
 
@@ -62,10 +64,44 @@ def test_the_reference_follows_the_walkthrough_trains_and_wins_the_badge(played)
     assert summary["rules"] == {"intro": 1, "no-nickname": 1, "confirm": 1}
 
 
-def test_a_game_that_stays_on_one_step_ends_as_stuck_and_names_it(played):
-    *_, summary = played(stuck_after=3)
-    assert summary["outcome"] == "stuck"
-    assert summary["reason"] == "3 decisions on one step: Buy two nets."
+def test_a_loop_is_remembered_across_a_save(new_game, resume, tmp_path, monkeypatch):
+    def played(decisions):
+        game = new_game(until="badges=1")
+        return play(tmp_path, game, habit, plugin=GOLD, max_decisions=decisions)
+
+    monkeypatch.setattr(store, "EVERY", 2)
+    habit = Habit(ReferencePlayer(0), "Wait", is_always=True)
+    whole, lines, _ = played(200)
+    cut = played(3)[0]
+    assert [line["rule"] for line in lines[:4]] == [None, None, None, "loop"]
+    assert read_json(cut / "saves/000003.json")["memory"]["history"]["taken"]
+    assert resume(cut, habit) == course(whole)
+
+
+def test_a_history_in_the_form_of_the_first_release_is_played_on(played, resume):
+    folder, *_ = played(CUT_OFF)
+    for file in folder.glob("saves/*.json"):
+        notes = read_json(file)
+        history = notes["memory"]["history"]
+        for key in ("training", "item", "best", "flags", "progressed", "taken"):
+            del history[key]
+        for deed in (deed for deeds in history["deeds"].values() for deed in deeds.values()):
+            deed |= {"last": 1, "repeats": 1}
+        history |= {
+            "losses": [{"chapter": "One", "to": "MOTH", "place": "GREY MOOR", "levels": [5]}],
+            "heading": "FERNWICK",
+            "lately": {"FERNWICK home": ["Talk to the old man", ""]},
+            "idle_prompts": 0,
+            "step_began": 1,
+            "asks_who_leads": True,
+        }
+        file.write_text(json.dumps(notes))
+    lines = read_lines(folder / "decisions.jsonl")
+    lines[0]["request"]["state"]["Pokégear cards"] = []
+    write_lines(folder / "decisions.jsonl", lines)
+    resume(folder)
+    summary = read_json(folder / "summary.json")
+    assert (summary["outcome"], summary["battles_lost"]) == ("finished", 1)
 
 
 def test_each_step_gets_a_save_whose_history_keeps_its_stored_keys(played):

@@ -1,8 +1,10 @@
 """Paths and sites, on drawn maps."""
 
+from dataclasses import replace
+
 import pytest
 
-from tallgrass_harness.games.gold.history.history import Event, History
+from tallgrass_harness.games.gold.history.history import History
 from tallgrass_harness.games.gold.machine.waits import Wait
 from tallgrass_harness.games.gold.situations import overworld
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
@@ -15,7 +17,7 @@ from tests.support.scenes import NAMES, field_of, scene_of
 
 def options_on(drawing, history=None, **details):
     field, scene = field_of(drawing, **details), scene_of(Wait.STEP, history=history)
-    return overworld.site_options(scene, field, find_sites(field, NAMES), NAMES)
+    return overworld.site_options(replace(scene, sites=find_sites(field, NAMES)), field, NAMES)
 
 
 def offered(drawing, history=None, **details):
@@ -57,8 +59,8 @@ def test_no_route_passes_through_a_warp():
 
 def test_each_gap_in_an_edge_is_its_own_exit():
     assert buttons("@.+ ..+ .#+ ..+") == {
-        "Go east to THERE #1": "→2",
-        "Go east to THERE #2": "↓3 →2",
+        "Go east to THERE (exit 1)": "→2",
+        "Go east to THERE (exit 2)": "↓3 →2",
     }
 
 
@@ -131,18 +133,19 @@ def test_a_boulder_can_be_pushed_a_step_or_all_the_way_into_a_hole():
 
 def test_an_option_recalls_what_came_of_it():
     def after(failure):
-        history.add_attempt(
-            "HERE", Event(did="Go to THERE", failed=failure, text=""), can_loop=True
-        )
-        return offered("@L", history)["Go to THERE"]
+        history.add_attempt("HERE", "Talk to Pat", failure, is_done=True)
+        return offered("@p", history)["Talk to Pat"]
 
     history = History()
-    assert offered("@L", history)["Go to THERE"] == "not visited yet"
-    history.visited.append("THERE")
     assert after(None) == "done once"
     assert after("it was shut") == "done once; last time: it was shut"
     assert "done once; last 2 tries: it was shut" in after("it was shut")
     assert after(None) == "done 2 times"
+
+
+def test_with_no_way_marked_an_exit_says_that_it_leads_somewhere_new():
+    assert offered("@L")["Go to THERE"] == "not visited yet"
+    assert offered("@L", History(visited=["THERE"]))["Go to THERE"] is None
 
 
 def test_blocks_become_tiles_inside_a_border():

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tallgrass_harness.games.gold.cartridge.tables import ItemData, ItemUse, MoveData
-from tallgrass_harness.games.gold.history.history import Event, History, Loss
+from tallgrass_harness.games.gold.history.history import Event, History
 from tallgrass_harness.games.gold.machine.prompts import PromptKind
 from tallgrass_harness.games.gold.machine.waits import Wait
 from tallgrass_harness.games.gold.observation import (
@@ -23,11 +25,12 @@ from tallgrass_harness.games.gold.situations import (
     battle,
     facts,
     menu_options,
-    own_questions,
     prompt,
 )
 from tests.support.scenes import advice_of, field_of, options_of, pokemon, scene_of
 
+# Gold's numbers.
+ETHER, PP_UP = 0x3F, 0x3E
 PARTY = (pokemon(), pokemon("MOSS", hp=0), pokemon("REED"), pokemon("REED"), Pokemon("EGG"))
 WILD = Battle(True, PARTY[0], 0, Opponent("BURR", 17, 50, "asleep"), can_run=True)
 BAG = {
@@ -70,25 +73,27 @@ def test_levels_are_compared_in_words_and_the_opponent_is_only_what_its_box_show
 
 def test_what_a_battle_wears_down_comes_after_all_that_it_leaves_alone():
     fresh, worn = turn().facts, turn(ours=pokemon(hp=7, pp=(3, 10))).facts
-    assert (fresh["yours"], worn["yours"]) == ("FERN, unhurt", "FERN, HP 7/20; PP left: POKE 3")
-    assert list(worn)[-4:] == ["yours", "opponent", "levels", "recent"]
-    assert {**worn, "yours": ""} == {**fresh, "yours": ""}
-    assert (worn["hurt or tired"], worn["bag"]) == (["MOSS, fainted"], ["TONIC x2", "NET x5"])
-
-
-def test_states_in_and_out_of_battle_start_alike():
-    advice = advice_of(level=9)
-    outside, inside = (
-        scene_of(Wait.STEP, PARTY, BAG, advice=advice).facts(),
-        turn({"advice": advice}).facts,
+    assert (fresh["yours"], worn["yours"]) == (
+        "FERN, HP 20/20",
+        "FERN, HP 7/20; PP left: POKE 3/10",
     )
-    assert list(outside.items())[:4] == list(inside.items())[:4]
-    assert list(outside)[:4] == ["you are playing", "party", "walkthrough", "training"]
+    assert list(worn)[-3:] == ["yours", "opponent", "levels"]
+    assert {**worn, "yours": ""} == {**fresh, "yours": ""}
+    assert worn["hurt or tired"] == ["MOSS, fainted"]
 
 
-def test_one_far_behind_has_its_moves_described_only_when_it_fights_trains_or_learns():
+def test_a_state_starts_with_what_changes_least():
+    advice = advice_of(level=9, trainees=[0])
+    outside = list(facts.outside_battle(scene_of(Wait.STEP, PARTY, BAG, advice=advice), {}))
+    assert outside[:3] == ["you are playing", "priorities", "party"]
+    assert outside[-2:] == ["place", "hurt or tired"]
+    inside = list(turn({"advice": advice}).facts)
+    assert inside[:4] == ["you are playing", "party", "walkthrough", "training"]
+
+
+def test_one_far_behind_has_its_moves_described_only_when_it_fights_or_learns():
     party = [pokemon(level=40), weak := pokemon("REED")]
-    brief = "REED, level 5, grass, 20 HP; POKE, STARE"
+    brief = "REED, level 5, grass, 20 HP"
     full = (
         "REED, level 5, grass, 20 HP, attack 10, special attack 10; "
         "POKE (normal, power 35, 10 PP); STARE (no direct damage, 10 PP)"
@@ -96,7 +101,6 @@ def test_one_far_behind_has_its_moves_described_only_when_it_fights_trains_or_le
     for shown, line in (
         ({}, brief),
         ({"battle": replace(WILD, ours=weak, party_slot=1)}, full),
-        ({"advice": advice_of(level=30, team=2)}, full),
         ({"pupil": weak}, full),
     ):
         assert prompt.decide(scene_of(Wait.OTHER, party, **shown)).facts["party"][1] == line
@@ -109,6 +113,8 @@ def test_an_option_is_described_only_where_the_state_cannot_tell():
         "Use FLAME": "fire, power 40, 25 PP",
         "Switch to REED #1": "level 5",
         "Switch to REED #2": "level 5",
+        "Use the item TONIC": "2 left",
+        "Throw NET": "5 left",
     }
 
 
@@ -154,18 +160,20 @@ def test_an_unknown_screen_goes_to_the_scorer_with_its_text_and_every_button():
     assert (decision.facts["screen"], len(decision.options)) == (["Turn the dial"], 8)
 
 
-def test_recent_events_keep_their_failures_and_the_end_of_a_long_speech():
-    history = History()
-    for number in range(5):
-        history.add(Event(did=f"act {number}", failed="it failed", text="word " * 200 + "Ready?"))
-    recent = facts.recent(history, 2)
-    assert [(event["did"], event["failed"]) for event in recent] == [
-        (f"act {number}", "it failed") for number in (3, 4)
+def test_the_last_event_keeps_its_failure_and_the_end_of_a_long_speech():
+    history = History(recent=[Event(did="act", failed="it failed", text="word " * 200 + "Ready?")])
+    scene = scene_of(Wait.OTHER, history=history)
+    assert facts.recent(scene)["recent"] == [
+        {"did": "act", "failed": "it failed", "text": "… " + "word " * 38 + "Ready?"}
     ]
-    assert "text" not in recent[0]
-    assert recent[1]["text"] == "… " + "word " * 38 + "Ready?"
-    before_a_prompt = prompt.decide(scene_of(Wait.OTHER, history=history)).facts["recent"]
-    assert before_a_prompt[-1]["text"] == "… " + "word " * 78 + "Ready?"
+    assert prompt.decide(scene).facts["recent"][0]["text"] == "… " + "word " * 78 + "Ready?"
+
+
+@pytest.mark.parametrize("question", ["Will you come?", "Is MR. OWL in?"])
+def test_a_question_is_the_last_sentence_that_was_said(question):
+    history = History(recent=[Event(did="Talk", failed=None, text=f"Hello! It rains. {question}")])
+    decision = asked(Wait.YES_NO, menu=menu_of("YES", "NO"), history=history)
+    assert decision.facts["the game asks"] == f"“{question}”"
 
 
 def test_a_turns_buttons_start_from_where_the_game_left_its_cursors():
@@ -218,24 +226,13 @@ def test_things_can_be_tossed_once_the_bag_is_full():
         assert len(list(menu_options.from_the_bag(seen, field_of("@"), []))) == tosses
 
 
-def test_losses_and_levels_to_go_are_stated_for_the_whole_team():
-    history = History(losses=[Loss(chapter="One", to="BURR", place="THERE", levels=[50, 12])])
-    party = [pokemon(level=50), pokemon("REED", level=12), pokemon("MOSS", level=3)]
-    state = scene_of(Wait.STEP, party, advice=advice_of(level=24, team=2), history=history).facts()
-    assert state["lost battles"] == ["to BURR in THERE, with levels 50, 12"]
-    assert state["training"] == ["REED is 12 levels behind what this step calls for"]
+def test_outside_battle_a_strong_one_has_only_its_attacks_named():
+    first = asked(Wait.OTHER).facts["party"][0]
+    assert first == "FERN, level 5, grass, 20 HP; POKE (normal, power 35)"
 
 
-def test_who_leads_is_asked_of_a_lopsided_party():
-    even, uneven = (scene_of(Wait.STEP, [pokemon(level=n), *PARTY[2:]]) for n in (14, 15))
-    assert (own_questions.is_lopsided(even.seen), own_questions.is_lopsided(uneven.seen)) == (
-        False,
-        True,
-    )
-    decision = own_questions.who_leads(uneven)
-    assert list(options_of(decision)) == [
-        "Keep FERN first",
-        "Put REED first #1",
-        "Put REED first #2",
-    ]
-    assert decision.facts["levels"][0] == "REED is 10 levels behind FERN"
+@pytest.mark.parametrize(("item", "moves"), [(ETHER, ["STARE"]), (PP_UP, ["POKE", "STARE"])])
+def test_an_item_that_restores_pp_is_offered_only_for_a_move_that_has_lost_some(item, moves):
+    shown = {"patient": pokemon(pp=(10, 4)), "history": History(item=item)}
+    options = options_of(asked(Wait.MOVES, menu=menu_of(*"abcd"), **shown))
+    assert (list(options), options["STARE"]) == ([*moves, "Go back"], "PP 4/10")

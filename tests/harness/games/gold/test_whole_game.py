@@ -24,7 +24,7 @@ def test_the_reference_takes_every_badge_beats_red_and_catches_ho_oh(whole_game)
     assert firsts == ["starter", "champion", "red", "ho-oh"]
     assert (summary["rules"]["credits"], summary["rules"]["weekday"]) == (2, 1)
     assert summary["battles_won"] > 150
-    assert {"battle", "overworld", "prompt", "lead"} == set(summary["decisions_by_kind"])
+    assert {"battle", "overworld", "prompt"} == set(summary["decisions_by_kind"])
 
 
 def test_an_option_in_a_menu_presses_the_buttons_that_it_states(whole_game, whole_log):
@@ -41,7 +41,7 @@ def test_an_option_in_a_menu_presses_the_buttons_that_it_states(whole_game, whol
 
 def test_the_opponents_hidden_data_changes_no_request(at):
     player = at("Beat Whitney")
-    while player.facts.get("battle") != "against a trainer":
+    while not player.facts.get("battle", "").startswith("against a trainer"):
         player.follow()
     game, foe = player.game, cartridge().profile["wEnemyMon"]
     memory = game._driver.emulator._pyboy.memory
@@ -64,30 +64,33 @@ def test_a_loss_goes_by_way_of_the_party_screen_to_a_white_out_and_then_to_train
     player = at("Beat Falkner")
     player.follow_until("Talk to Falkner")
     player.take("Talk to Falkner")
-    sent_out = []
+    sent_out, losses = [], player.game.summary()["battles_lost"]
     while player.game.next().kind != "overworld":
         if player.facts.get("the game asks") == "who fights next":
             sent_out.append(list(player.options))
         harmless = re.findall(r"; ([^;(]+) \(no direct", " ".join(player.facts["party"]))
         player.take(*(f"Use {move}" for move in harmless), "NO", *player.options)
     assert [len(options) for options in sent_out] == [2, 1]
-    assert "with levels" in player.facts["lost battles"][0]
-    assert "3 levels behind" in player.facts["training"][0]
+    assert player.game.summary()["battles_lost"] == losses + 1
+    assert "lost a battle" in str(player.facts["training"])
+    assert list(player.trainees.values()) == [14]
     player.follow_until("Walk in the tall grass")
     assert player.facts["place"] == "ROUTE 31"
 
 
-def test_the_pc_is_closed_after_a_transfer_and_when_its_menus_go_round(at):
+def test_the_pc_is_closed_after_a_transfer_and_going_round_its_menus_is_a_loop(at):
     player = at("Leave the egg")
     party = player.party
     player.do("Deposit BELLSPROUT", "Deposit EGG")
     assert len(player.party) == len(party) - 2
     player.do("Withdraw EGG", "Withdraw BELLSPROUT")
     assert sorted(player.party) == sorted(party)
-    applied = player.take("Examine the PC")["rules"]
-    while "menu-loop" not in applied:
-        applied = player.take("BILL", "SEE YA")["rules"]
-    assert player.game.next().kind == "overworld"
+    player.take("Examine the PC")
+    for _ in range(20):
+        if player.game.next().set_aside:
+            break
+        player.take("BILL", "SEE YA")
+    assert set(player.game.next().set_aside.values()) == {"loop"}
 
 
 def test_a_ball_is_found_from_any_pocket_even_past_an_empty_one(at):
@@ -102,7 +105,7 @@ def test_a_ball_is_found_from_any_pocket_even_past_an_empty_one(at):
 
 
 def test_the_last_of_a_long_shop_list_is_bought_in_the_amount_asked_for(at):
-    player = at("Buy plenty of GREAT BALLs")
+    player = at("Buy 30 GREAT BALLs")
     player.follow_until("Buy GREAT BALL")
     money, label = player.facts["money"], [o for o in player.options if o.startswith("Buy")][-1]
     price = int(player.options[label].split()[0])
@@ -116,22 +119,11 @@ def test_a_menu_holds_its_options_unless_the_request_points_to_them(at):
     player = at("Teach WATERFALL")
     frame, on_the_map = player.game.summary()["frames"], set(player.options)
     player.take("Open the bag")
-    assert (player.facts["open"], player.game.next().side_questions) == ("the bag", {})
+    assert player.facts["open"] == "the bag"
     assert on_the_map & set(player.options) == {"Teach WATERFALL"}
     assert {"Teach CUT", "Close it"} <= set(player.options)
     player.take("Close it")
     assert (player.game.summary()["frames"], set(player.options)) == (frame, on_the_map)
-
-
-def test_opening_a_menu_is_set_aside_only_after_looks_that_led_to_nothing(at):
-    player = at("Teach WATERFALL")
-    for _ in range(5):
-        player.take("Put ")
-    assert "Open the party menu" not in player.game.next().set_aside
-    for _ in range(4):
-        player.take("Open the bag")
-        player.take("Close it")
-    assert player.game.next().set_aside == {"Open the bag": "repeated"}
 
 
 def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(whole_log):
@@ -145,7 +137,7 @@ def test_the_stairs_to_the_underground_are_not_taken_for_the_switch_room(whole_l
         if line["request"]["state"].get("place") == room
     ]
     assert passed[0]["taken"].startswith("Go to")
-    assert "Examine the object #3" not in passed[0]["request"]["questions"]["action"]["criteria"]
+    assert "Examine switch 3" not in passed[0]["request"]["questions"]["action"]["criteria"]
 
 
 def test_the_bicycle_the_lift_and_the_radio(at):
@@ -154,21 +146,21 @@ def test_the_bicycle_the_lift_and_the_radio(at):
     player.take("Open the bag")
     assert "Get off the BICYCLE" in player.options
     player.take("Close it")
-    player.do("Go to RADIO TOWER room #1")
+    player.do("Go to RADIO TOWER 1F")
     answers = iter(["YES", "YES", "YES", "NO", "YES", "NO"])
-    player.take("Talk to the young woman")
+    player.take("Talk to the quiz host")
     while "YES" in player.options:
         player.take(next(answers))
     player.finish()
-    assert "radio" in player.facts["Pokégear cards"]
+    assert "radio" in player.game._driver.observe().cards
     player.do("Tune the radio to 7.5")
     assert player.game._driver.byte("wRadioTuningKnob") == 28
     player.do(
-        "Go to GOLDENROD CITY", "Go to GOLDENROD CITY mart #1", "Go to GOLDENROD CITY mart #7"
+        "Go to GOLDENROD CITY", "Go to GOLDENROD CITY store 1F", "Go to GOLDENROD CITY store lift"
     )
-    player.take("Examine the object")
+    player.take("Examine the lift buttons")
     player.take("3F")
-    assert player.do("Go to GOLDENROD CITY mart")["place"] == "GOLDENROD CITY mart #3"
+    assert player.do("Go to GOLDENROD CITY store")["place"] == "GOLDENROD CITY store 3F"
 
 
 def test_random_choices_from_any_point_of_the_game_neither_crash_nor_hang(

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from tallgrass_harness.games.gold.actions.menus import pick, pick_in_bag
+from tallgrass_harness.games.gold.actions.action import Failed
+from tallgrass_harness.games.gold.actions.menus import pick, pick_in_bag, turn_pages
 from tallgrass_harness.games.gold.driver import Driver
+from tallgrass_harness.games.gold.machine.buttons import Button
 from tallgrass_harness.games.gold.machine.waits import Wait
 from tallgrass_harness.games.gold.observation import Cursor, Pocket
 from tallgrass_harness.games.gold.readers.screen import read_cursors
@@ -19,8 +21,11 @@ class UseMove:
 
     def run(self, driver: Driver) -> None:
         pick(driver, FIGHT, Wait.BATTLE)
-        driver.in_own_menu = True
         pick(driver, self.slot, Wait.MOVES)
+        turn_pages(driver)
+        if driver.wait is Wait.MOVES:
+            driver.press(Button.B)
+            raise Failed("the game did not allow it")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from tallgrass_harness.games.gold.observation import MenuPage, Pocket
 from tallgrass_harness.games.gold.readers.screen import read_cursors
 
 _RADIO_CARD = 3
+# In the menu for mail.
+_TAKE = 1
 
 
 def _open(driver: Driver, page: MenuPage) -> None:
@@ -19,16 +21,22 @@ def _open(driver: Driver, page: MenuPage) -> None:
     pick(driver, read_cursors(driver).pages.index(page), Wait.START_MENU)
 
 
+def _pick_for_member(driver: Driver, slot: int, row: int) -> None:
+    _open(driver, MenuPage.PARTY)
+    pick(driver, slot, Wait.PARTY)
+    pick(driver, row, Wait.MENU)
+
+
 def _leave(driver: Driver) -> None:
     for _ in range(len(MenuPage)):
         if driver.wait is not Wait.STEP:
             driver.press(Button.B)
 
 
-def speed_up(driver: Driver) -> None:
-    """Set the game's options to fast text and no move animations."""
-    _open(driver, MenuPage.OPTIONS)
-    for button in (Button.LEFT, Button.DOWN, Button.LEFT):
+def press_on_page(driver: Driver, page: MenuPage, buttons: list[Button]) -> None:
+    """Open a page of the start menu, press these buttons there, and leave."""
+    _open(driver, page)
+    for button in buttons:
         driver.press(button)
     _leave(driver)
 
@@ -58,11 +66,25 @@ class PutFirst:
     row: int
 
     def run(self, driver: Driver) -> None:
-        _open(driver, MenuPage.PARTY)
-        pick(driver, self.slot, Wait.PARTY)
-        pick(driver, self.row, Wait.MENU)
+        _pick_for_member(driver, self.slot, self.row)
         pick(driver, 0, Wait.PARTY)
         _leave(driver)
+
+
+@dataclass(frozen=True)
+class TakeMail:
+    """Send a party member's mail to the PC's mailbox. `row` is that of Mail in its menu."""
+
+    slot: int
+    row: int
+
+    def run(self, driver: Driver) -> None:
+        _pick_for_member(driver, self.slot, self.row)
+        pick(driver, _TAKE, Wait.MENU)
+        agree(driver)
+        _leave(driver)
+        if driver.observe().party[self.slot].holds_mail:
+            raise Failed("the PC's mailbox is full")
 
 
 @dataclass(frozen=True)
@@ -74,9 +96,7 @@ class UseFieldMove:
     fly_point: int | None = None
 
     def run(self, driver: Driver) -> None:
-        _open(driver, MenuPage.PARTY)
-        pick(driver, self.slot, Wait.PARTY)
-        pick(driver, self.row, Wait.MENU)
+        _pick_for_member(driver, self.slot, self.row)
         if self.fly_point is not None:
             if driver.wait is not Wait.OTHER:
                 raise Failed("the game did not allow it")

@@ -22,7 +22,7 @@ _FRAMES_FOR_A_STEP = 48
 _FRAMES_FOR_A_PRESS = 6
 # Long enough to turn and start a boulder, and too short to follow it.
 _FRAMES_TO_LEAN, _FRAMES_TO_ROLL = 8, 40
-_PACES = 40
+_PACES = 100
 # The game runs a tiny script whenever the player turns on the spot.
 _TURNING_SCRIPT = 9
 _STRENGTH_IS_ON = 1

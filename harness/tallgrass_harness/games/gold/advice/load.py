@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from tallgrass import InputError
+from tallgrass_harness.games.gold.advice.migrate import in_current_names
 from tallgrass_harness.games.gold.cartridge.tables import MACHINES, SPECIES, machine_name
 from tallgrass_harness.games.gold.world.atlas import Atlas
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
@@ -15,7 +16,7 @@ from tallgrass_walkthrough.translation.translate import Vocabulary, translate
 
 _FIELD_MOVES = "|".join(map(str, FieldMove))
 # The harness's own words in capitals, which no cartridge changes.
-UNCHANGING = re.compile(rf"(EGG|PC|TV|[TH]M\d\d|Use ({_FIELD_MOVES})|Press \w+)\b")
+UNCHANGING = re.compile(rf"(EGG|PC|TV|[TH]M\d\d|B\dF|Use ({_FIELD_MOVES})|Press \w+)\b")
 _TYPES = 28
 
 
@@ -35,7 +36,8 @@ def open_walkthrough(folder: Path | None, atlas: Atlas) -> Walkthrough:
     )
     try:
         written = load(folder.expanduser() if folder else BUILT_IN)
-        check(walkthrough := translate(written, vocabulary_of(atlas)), names)
+        walkthrough = in_current_names(translate(written, vocabulary_of(atlas)), atlas)
+        check(walkthrough, names)
     except WalkthroughError as error:
         raise InputError(str(error)) from None
     return walkthrough

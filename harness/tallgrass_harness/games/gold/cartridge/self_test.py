@@ -8,10 +8,10 @@ from tallgrass_harness.games.gold.cartridge.profile import english
 from tallgrass_harness.games.gold.cartridge.rom import Cartridge
 from tallgrass_harness.games.gold.cartridge.text import decode
 from tallgrass_harness.games.gold.driver import Driver
+from tallgrass_harness.games.gold.intro import play_intro
 from tallgrass_harness.games.gold.machine.buttons import Button
 from tallgrass_harness.games.gold.machine.transcript import Transcript
 from tallgrass_harness.games.gold.machine.waits import CALLS, Wait
-from tallgrass_harness.games.gold.rules import play_intro
 from tallgrass_harness.games.gold.world.atlas import atlas_of
 
 # Routines that name a variable near their start: one each from the start, middle and end of RAM.

@@ -31,6 +31,8 @@ class MoveData:
     accuracy: int = 100
     pp: int = 0
     number: int = 0
+    # The game's number for what it does besides, or in place of, plain damage.
+    effect: int = 0
 
 
 class ItemUse(IntEnum):
@@ -107,8 +109,10 @@ class Tables:
         return tuple(self._type(number) for number in dict.fromkeys(numbers))
 
     def _move(self, name: str, number: int) -> MoveData:
-        _, _, power, kind, accuracy, pp, _ = self._cartridge.row("Moves", number - 1, _MOVE_SIZE)
-        return MoveData(name, self._type(kind), power, round(accuracy * 100 / 255), pp, number)
+        row = self._cartridge.row("Moves", number - 1, _MOVE_SIZE)
+        _, effect, power, kind, accuracy, pp, _ = row
+        percent = round(accuracy * 100 / 255)
+        return MoveData(name, self._type(kind), power, percent, pp, number, effect)
 
     def _item(self, name: str, number: int) -> ItemData:
         row = self._cartridge.row("ItemAttributes", number - 1, _ITEM_SIZE)

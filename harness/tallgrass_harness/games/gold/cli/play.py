@@ -10,15 +10,15 @@ from tallgrass import InputError
 from tallgrass_harness.cli.options import PlayFlags
 from tallgrass_harness.cli.play import play_batch
 from tallgrass_harness.games.gold.cli.options import Rom, Sym
-from tallgrass_harness.games.gold.settings import CHAMPION, STUCK_AFTER, GoldSettings
+from tallgrass_harness.games.gold.settings import CHAMPION, LABELS, STUCK_AFTER, GoldSettings
 from tallgrass_harness.plugins.registry import Plugins
 
 _option = partial(typer.Option, rich_help_panel="Gold")
 
 
-def _checked_noise(share: float) -> float:
+def _checked_share(flag: typer.CallbackParam, share: float) -> float:
     if not 0 <= share <= 1:
-        raise InputError(f"--noise takes a share from 0 to 1, such as 0.1; not {share:g}")
+        raise InputError(f"{flag.opts[0]} takes a share from 0 to 1, such as 0.1; not {share:g}")
     return share
 
 
@@ -26,6 +26,10 @@ def play(
     flags: PlayFlags,
     rom: Rom,
     sym: Sym = None,
+    sav: Annotated[
+        Path | None,
+        _option(metavar="FILE", help="Go on from your own battery save. It is never changed."),
+    ] = None,
     until: Annotated[
         str,
         _option(metavar="GOAL", help="What finishes the game: badges=N, champion, red or ho-oh."),
@@ -34,25 +38,39 @@ def play(
         Path | None,
         _option(metavar="DIR", help="Your own advice for the scorer, in place of the built-in."),
     ] = None,
+    guidance: Annotated[
+        str,
+        _option(
+            metavar="KIND",
+            help="labels or prose. Prose gives the scorer only each step's goal and note, without "
+            "the options' labels to match.",
+        ),
+    ] = LABELS,
     rules: Annotated[
         bool, _option(help="Overrule the scorer when its choice goes round in a loop.")
     ] = True,
     stuck_after: Annotated[
         int,
-        _option(
-            min=1, metavar="N", help="Give up after this many decisions on one step of advice."
-        ),
+        _option(min=1, metavar="N", help="Give up after this many decisions without progress."),
     ] = STUCK_AFTER,
     noise: Annotated[
         float,
         _option(
             metavar="SHARE",
-            callback=_checked_noise,
+            callback=_checked_share,
             help="Replace this share of the answers at random, from 0 to 1.",
         ),
     ] = 0.0,
+    fixed_noise: Annotated[
+        float,
+        _option(
+            metavar="SHARE",
+            callback=_checked_share,
+            help="In this share of situations, from 0 to 1, always take the same wrong option.",
+        ),
+    ] = 0.0,
 ) -> None:
-    """Play Pokémon Gold, from a new game.
+    """Play Pokémon Gold, from a new game or from your own save.
 
     Example: tallgrass play gold --rom gold.gbc --scorer reference --until badges=1 --watch
     """
@@ -61,9 +79,11 @@ def play(
     from tallgrass_harness.games.gold.factory import GoldFactory
 
     folder = walkthrough and walkthrough.expanduser().absolute()
-    settings = GoldSettings(until, rules, stuck_after, str(folder) if folder else None)
+    settings = GoldSettings(until, rules, stuck_after, str(folder) if folder else None, guidance)
     factory = GoldFactory(rom, sym)
-    # A wrong cartridge or walkthrough shows before a model is loaded.
+    # A wrong cartridge, walkthrough or save shows before a model is loaded.
     factory.walkthrough(settings.walkthrough)
+    battery = factory.battery(sav, settings) if sav else None
     details = {"cartridge_sha1": factory.load().sha1}
-    play_batch(plugin, flags, [partial(factory.new, settings)], [details], noise=noise)
+    makers = [partial(factory.new, settings, battery=battery)]
+    play_batch(plugin, flags, makers, [details], noise=noise, fixed_noise=fixed_noise)

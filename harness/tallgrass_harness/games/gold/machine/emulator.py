@@ -17,14 +17,20 @@ _SILENT = 100
 class Emulator:
     """One Game Boy, with a count of its frames and a record of its buttons."""
 
-    def __init__(self, rom: bytes) -> None:
+    def __init__(self, rom: bytes, battery_ram: bytes | None = None) -> None:
         # Imported only here: it takes 35 MB, which the process that follows a batch can spare.
         with warnings.catch_warnings():
             # It announces which SDL it found, though no window is ever opened.
             warnings.simplefilter("ignore")
             from pyboy import PyBoy
         # Given a path, PyBoy would read and write save files beside it.
-        self._pyboy = PyBoy(io.BytesIO(rom), window="null", sound_emulated=False, log_level=_SILENT)
+        self._pyboy = PyBoy(
+            io.BytesIO(rom),
+            ram_file=io.BytesIO(battery_ram) if battery_ram else None,
+            window="null",
+            sound_emulated=False,
+            log_level=_SILENT,
+        )
         self._pyboy.set_emulation_speed(0)
         # A running clock follows the host's time here and there, so no two games would be equal.
         self._pyboy.rtc_lock_experimental(True)

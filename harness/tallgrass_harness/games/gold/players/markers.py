@@ -1,15 +1,7 @@
 """The `markers` player's rules: go the way that is marked, and otherwise choose at random."""
 
 from tallgrass import Request
-from tallgrass_harness.games.gold.players.options import (
-    ACTION,
-    STEP_PLACE,
-    WHERE,
-    having,
-    is_gold,
-    options_of,
-    way_to,
-)
+from tallgrass_harness.games.gold.players.options import ACTION, GOAL, is_gold, options_of, ways_for
 from tallgrass_harness.plugins.rules import Chance
 
 # Against the others' shares, each of which is at most 1.
@@ -17,13 +9,8 @@ _CHOSEN = 1000
 
 
 def weigh(request: Request, seed: int, chance: Chance) -> dict[str, dict[str, float]]:
-    if not is_gold(request):
+    if not (is_gold(request) and (options := options_of(request))):
         return {}
-    place = having(options_of(request, WHERE), STEP_PLACE)
-    chosen = {WHERE: place, ACTION: way_to(options_of(request, ACTION), place)}
-    weights = {}
-    for name in request.questions:
-        labels = options_of(request, name)
-        pairs = zip(labels, chance.weights(len(labels)), strict=True)
-        weights[name] = {label: _CHOSEN if label == chosen.get(name) else w for label, w in pairs}
-    return weights
+    marked = next(iter(ways_for(options, GOAL)), None)
+    pairs = zip(options, chance.weights(len(options)), strict=True)
+    return {ACTION: {label: _CHOSEN if label == marked else share for label, share in pairs}}

@@ -1,29 +1,42 @@
-"""What the players of Gold read alike: where to go, and which exit is marked as the way there."""
+"""What the players of Gold read alike: the options, and which are marked as the way somewhere."""
 
+import re
 from collections.abc import Mapping
 
-from tallgrass import Choice, Request
+from tallgrass import Choice, InputError, Request
 
-ACTION, WHERE = "action", "where"
-STEP_PLACE = "the walkthrough's place"
+ACTION = "action"
+GOAL, TRAINING, NURSE = "the goal", "training", "a nurse"
 
 Options = Mapping[str, str]
 
+# For a way whose length is not given.
+_FAR = 99
+
 
 def is_gold(request: Request) -> bool:
-    return isinstance(request.state, dict) and "Pokémon Gold" in request.state.values()
+    """Whether a request is Gold's. One that the players would misread is an error."""
+    state = request.state
+    if not (isinstance(state, dict) and "Pokémon Gold" in state.values()):
+        return False
+    if "Pokégear cards" in state or {"battle", "bag"} <= state.keys():
+        raise InputError(
+            "this request of Gold is in an earlier release's words, which the local players "
+            "cannot read; play the game again with this release, or ask a model"
+        )
+    return True
 
 
-def options_of(request: Request, name: str) -> Options:
-    question = request.questions.get(name)
+def options_of(request: Request) -> Options:
+    question = request.questions.get(ACTION)
     described = question.options if isinstance(question, Choice) else {}
     return {label: str(description or "") for label, description in described.items()}
 
 
-def having(options: Options, note: str) -> str | None:
-    """The first option with this among the parts of its description."""
-    return next((label for label, text in options.items() if note in text.split("; ")), None)
-
-
-def way_to(options: Options, place: str | None) -> str | None:
-    return having(options, f"the way to {place}")
+def ways_for(options: Options, purpose: str) -> dict[str, int]:
+    """The options that start a way for this purpose, each with its exits, the shortest first."""
+    # Under prose guidance, the way to the goal is the one with no purpose.
+    named = f"(?:for {purpose}[^,]*, ){'?' if purpose == GOAL else ''}"
+    marks = {o: re.search(rf"\({named}(?:(\d+) exit|longer)", text) for o, text in options.items()}
+    lengths = {label: int(found[1] or _FAR) for label, found in marks.items() if found}
+    return dict(sorted(lengths.items(), key=lambda pair: pair[1]))

@@ -81,7 +81,7 @@ def _objects(memory: Controls, atlas: Atlas, variable_sprites: bytes) -> tuple[M
                 Placed(sprite, home if slot == _NO_SLOT else _slot_tile(memory, slot), movement)
             )
             shown.append(not hidden[index])
-    return name_objects(placed, shown, variable_sprites, atlas.tables)
+    return name_objects(placed, shown, variable_sprites, atlas.tables, read_place(memory))
 
 
 def _fly_points(memory: Controls, atlas: Atlas) -> tuple[int, ...]:

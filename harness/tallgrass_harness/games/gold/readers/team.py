@@ -14,12 +14,15 @@ _BATTLER = struct.Struct(">BB4s2x4sxBBxHHH4xH2x2s")
 _BOXED = struct.Struct("2x4s25xB")
 _BOX_SIZE, _NAME_SIZE = 20, 11
 _EGG = Pokemon("EGG")
-_PP_MASK = 0x3F
+# A byte of PP also counts, above these, how often they have been raised.
+_PP_VALUES = 0x40
 # The game's numbers for these items.
 _MAIL = (0x9E, *range(0xB5, 0xBE))
 _STATUSES = {0x07: "asleep", 0x08: "poisoned", 0x10: "burned", 0x20: "frozen", 0x40: "paralyzed"}
 _BAR_PIXELS = 48
 _WILD, _CANNOT_RUN = 1, 0x80
+# From the last of the opponent's five bytes of passing conditions, the third of ours.
+_OUR_SUB_STATUS_3, _CONFUSED = -7, 0x80
 # Kinds of battle.
 _CONTEST, _NO_ESCAPE = 6, (7, 9)
 
@@ -76,12 +79,13 @@ def _ours(
         max_hp,
         _status(status),
         types,
-        tuple(Move(tables.moves[move], pp & _PP_MASK) for move, pp in pairs if move),
+        tuple(Move(tables.moves[m], pp % _PP_VALUES, pp // _PP_VALUES) for m, pp in pairs if m),
         attack,
         special_attack,
         held=tables.items[item].name if item else None,
         machines=tables.can_learn(species),
         holds_mail=item in _MAIL,
+        species=species,
     )
 
 
@@ -105,6 +109,7 @@ def read_battle(memory: Controls, tables: Tables) -> Battle | None:
         trapped=held,
         can_run=wild and not held and kind not in _NO_ESCAPE,
         contest=kind == _CONTEST,
+        is_confused=bool(memory.read("wEnemySubStatus5", 1, _OUR_SUB_STATUS_3)[0] & _CONFUSED),
     )
 
 

@@ -10,7 +10,7 @@ from tallgrass.cost.money import list_usd
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Origin
 from tallgrass_harness.games.gold.records import GoldDetails, GoldLine, GoldSummary, Result
-from tallgrass_harness.games.gold.report.game import FRAMES_AN_HOUR, GoldGame
+from tallgrass_harness.games.gold.report.game import FRAMES_AN_HOUR, OVERWORLD, GoldGame
 from tallgrass_harness.games.gold.settings import CHAMPION, HO_OH, RED
 from tallgrass_harness.report.groups import Group, Player, add_counts, pool
 from tallgrass_harness.report.intervals import wilson
@@ -25,7 +25,11 @@ class GroupSettings:
     until: str
     rules: bool
     stuck_after: int
+    guidance: str
+    # Of the user's save that they began from, or None for new games.
+    sav_sha256: str | None
     noise: float | str
+    fixed_noise: float | str
 
 
 @dataclass(frozen=True)
@@ -101,13 +105,17 @@ class GoldGroup(Group):
     finished: int
     finish_rate: float
     finish_interval: tuple[float, float]
+    # What the user's save came with. Its badges count in the games', but are no `milestones`.
+    badges_at_start: int
+    milestones_at_start: list[str]
     median_badges: float
     median_finished: Measures | None
     median_all: Measures
     milestones: dict[str, Reached]
     battles_won: int
     battles_lost: int
-    # Rules set nothing aside but in the overworld.
+    # The decisions in which a rule set the first choice aside: of all, and of the overworld's.
+    rule_share: float | None
     overworld_rule_share: float | None
     rules_unasked: dict[str, int]
     runs: list[GameRow]
@@ -120,7 +128,10 @@ def gold_groups(runs: Sequence[StoredRun]) -> list[GoldGroup]:
     for run in sorted(runs, key=lambda run: run.details.seed):
         own, player = run.details.read_as(GoldDetails), Player.of(run.details.setups)
         player = replace(player, versions=tuple(sorted(player.versions)))
-        settings = GroupSettings(own.gold.until, own.gold.rules, own.gold.stuck_after, player.noise)
+        gold, noises = own.gold, (player.noise, player.fixed_noise)
+        settings = GroupSettings(
+            gold.until, gold.rules, gold.stuck_after, gold.guidance, own.sav_sha256, *noises
+        )
         alike[player, own.cartridge_sha1, settings].append(GoldGame.read(run))
     return [_group(*key, alike[key]) for key in sorted(alike, key=str)]
 
@@ -131,7 +142,10 @@ def _group(
     group = pool(player, [game.totals for game in games])
     finished = [game for game in games if game.is_finished]
     set_aside = sum(group.decisions_by_rule.values())
-    overworld = group.decisions_by_kind.get("overworld")
+    overworld = group.decisions_by_kind.get(OVERWORLD)
+    overruled = sum(game.overruled_in_overworld for game in games)
+    # One that was killed at once shows nothing of the save.
+    first = max(games, key=lambda game: len(game.had))
     return GoldGroup(
         **vars(group),
         cartridge_sha1=cartridge,
@@ -139,13 +153,16 @@ def _group(
         finished=len(finished),
         finish_rate=len(finished) / len(games),
         finish_interval=wilson(len(finished), len(games)),
+        badges_at_start=first.first_badges,
+        milestones_at_start=first.had,
         median_badges=median(game.badges for game in games),
         median_finished=_medians(finished) if finished else None,
         median_all=_medians(games),
         milestones=_milestones(games),
         battles_won=sum(game.battles_won for game in games),
         battles_lost=sum(game.battles_lost for game in games),
-        overworld_rule_share=set_aside / overworld if overworld else None,
+        rule_share=set_aside / group.decisions if group.decisions else None,
+        overworld_rule_share=overruled / overworld if overworld else None,
         rules_unasked=add_counts(game.unasked for game in games),
         runs=[_row(game) for game in games],
         stuck=[_stuck(game.run) for game in games if game.run.outcome == "stuck"],
@@ -219,6 +236,7 @@ def _stuck(run: StoredRun) -> StuckGame:
 
 
 def _badge_line(game: GoldGame) -> BadgeLine:
-    won = [(n, count) for count, n in enumerate(game.badge_decisions, 1)]
-    end, details = (game.totals.decisions, max(game.badges, len(won))), game.run.details
-    return BadgeLine(details.run_id, details.seed, game.is_finished, [(0, 0), *won, end])
+    held = enumerate([0, *game.badge_decisions], game.first_badges)
+    points = [(n, count) for count, n in held]
+    end, details = (game.totals.decisions, max(game.badges, points[-1][1])), game.run.details
+    return BadgeLine(details.run_id, details.seed, game.is_finished, [*points, end])

@@ -1,17 +1,18 @@
 """What a report needs of one game of Gold. A whole summary spares it the log, which is large."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tallgrass.runs.reader import StoredRun
-from tallgrass_harness.games.gold.records import GoldLine, GoldSummary
+from tallgrass_harness.games.gold.records import GoldLine, GoldSummary, Milestone
 from tallgrass_harness.games.gold.saves.notes import read_saves
 from tallgrass_harness.report.groups import RunTotals
 from tallgrass_harness.runs.totals import Totals
 
 # The Game Boy draws a frame in 70,224 of its 2**22 cycles a second.
 FRAMES_AN_HOUR = 3600 * 2**22 / 70_224
+OVERWORLD = "overworld"
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class GoldGame:
     frames: int
     battles_won: int
     battles_lost: int
-    # The decision after which each was reached.
-    milestones: dict[str, int]
+    # Those that the user's save had are at decision 0.
+    reached: Sequence[Milestone]
     # How often each rule acted without asking.
     unasked: Mapping[str, int]
+    # How often a rule set the first choice aside in the overworld.
+    overruled_in_overworld: int
 
     @classmethod
     def read(cls, run: StoredRun) -> "GoldGame":
@@ -34,8 +37,11 @@ class GoldGame:
         frames, won, lost = own.frames, own.battles_won, own.battles_lost
         if own.milestones is None or frames is None or won is None or lost is None:
             return cls._from_log(run)
-        milestones = {one.name: one.n for one in own.milestones}
-        return cls(run, RunTotals.read(run), frames, won, lost, milestones, own.rules)
+        assert run.summary
+        totals, by_kind = RunTotals.read(run), run.summary.rule_decisions_by_kind
+        # In older releases, rules set nothing aside but in the overworld.
+        overruled = sum(totals.by_rule.values()) if by_kind is None else by_kind.get(OVERWORLD, 0)
+        return cls(run, totals, frames, won, lost, own.milestones, own.rules, overruled)
 
     @classmethod
     def _from_log(cls, run: StoredRun) -> "GoldGame":
@@ -46,12 +52,26 @@ class GoldGame:
             own = line.read_as(GoldLine)
             unasked.update(own.result.rules)
             frames = own.frame
-        totals = RunTotals.of_log(run, log)
+        totals, overruled = RunTotals.of_log(run, log), log.overruled[OVERWORLD]
         saves = (save for save in read_saves(run, newest_first=True) if save.n <= log.decisions)
         if not (save := next(saves, None)):
-            return cls(run, totals, frames, 0, 0, {}, unasked)
-        history, milestones = save.memory.history, {m.name: m.n for m in save.memory.milestones}
-        return cls(run, totals, frames, history.wins, len(history.losses), milestones, unasked)
+            return cls(run, totals, frames, 0, 0, [], unasked, overruled)
+        won, lost = save.memory.history.wins, len(save.memory.history.losses)
+        return cls(run, totals, frames, won, lost, save.memory.milestones, unasked, overruled)
+
+    @property
+    def milestones(self) -> dict[str, int]:
+        """Those that were reached in the run, each with the decision after which it was."""
+        return {one.name: one.n for one in self.reached if one.n}
+
+    @property
+    def had(self) -> list[str]:
+        """The milestones that the user's save came with."""
+        return [one.name for one in self.reached if not one.n]
+
+    @property
+    def first_badges(self) -> int:
+        return sum(name.startswith("badge ") for name in self.had)
 
     @property
     def badge_decisions(self) -> list[int]:
@@ -61,7 +81,7 @@ class GoldGame:
     @property
     def badges(self) -> int:
         counted = self.run.summary.badges if self.run.summary else None
-        return len(self.badge_decisions) if counted is None else counted
+        return self.first_badges + len(self.badge_decisions) if counted is None else counted
 
     @property
     def is_finished(self) -> bool:

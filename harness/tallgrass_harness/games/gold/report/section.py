@@ -24,6 +24,8 @@ from tallgrass_harness.games.gold.report.figures import (
     StuckGame,
     gold_groups,
 )
+from tallgrass_harness.games.gold.report.game import OVERWORLD
+from tallgrass_harness.games.gold.settings import LABELS
 from tallgrass_harness.plugins.section import Section
 from tallgrass_harness.report import group_blocks as shared
 
@@ -41,7 +43,7 @@ class GoldSection(Section[GoldGroup]):
     def blocks(self, groups: Sequence[GoldGroup]) -> Iterator[Block]:
         yield from _why_not_pooled(groups)
         for group in groups:
-            own = listed(vars(group.settings) | {"cartridge": group.cartridge_sha1[:_SHORT_HASH]})
+            own = listed(_settings(group) | {"cartridge": group.cartridge_sha1[:_SHORT_HASH]})
             yield Heading(f"{group.player} in Gold", [own, shared.versions_line(group)])
             yield shared.share_sentence("Finished", group.finished, group.games)
             won, lost = group.battles_won, group.battles_lost
@@ -57,11 +59,11 @@ class GoldSection(Section[GoldGroup]):
     def brief_blocks(self, groups: Sequence[GoldGroup]) -> Iterator[Block]:
         yield from _why_not_pooled(groups)
         for group in groups:
-            goal = listed({"until": group.settings.until, "noise": group.settings.noise or None})
+            goal = listed(_settings(group) | {"rules": None, "stuck_after": None})
             yield Heading(f"{group.player} in Gold, {goal}")
             yield shared.share_sentence("Finished", group.finished, group.games)
             decisions = counted(group.median_all.decisions or 0, "decision")
-            badges = counted(group.median_badges, "badge")
+            badges = counted(max(0, group.median_badges - group.badges_at_start), "badge")
             yield Sentence(f"The median game took {decisions}, and won {badges}.")
             yield from _rule_share(group)
             yield shared.cost_sentence(group)
@@ -71,12 +73,28 @@ class GoldSection(Section[GoldGroup]):
         yield shared.INTERVAL_NOTE
 
 
+def _settings(group: GoldGroup) -> dict[str, object]:
+    own = group.settings
+    plain: dict[str, object] = {
+        "until": own.until,
+        "rules": own.rules,
+        "stuck_after": own.stuck_after,
+    }
+    plain["guidance"] = None if own.guidance == LABELS else own.guidance
+    plain["save"] = own.sav_sha256 and own.sav_sha256[:_SHORT_HASH]
+    return plain | shared.noises(own.noise, own.fixed_noise)
+
+
 def _why_not_pooled(groups: Sequence[GoldGroup]) -> Iterator[Caveat]:
-    settings = ((one, {"cartridge": one.cartridge_sha1, **vars(one.settings)}) for one in groups)
+    settings = ((one, {"cartridge": one.cartridge_sha1, **_settings(one)}) for one in groups)
     return shared.why_not_pooled("Gold", settings)
 
 
 def _caveats(group: GoldGroup) -> Iterator[Caveat]:
+    if group.settings.sav_sha256:
+        yield Caveat(
+            f"Begun from a save that already had {counted(group.badges_at_start, 'badge')}"
+        )
     if others := [f"{n:,} {name}" for name, n in group.outcomes.items() if name != "finished"]:
         yield Caveat(f"Counted as not finished: {', '.join(others)}")
     yield from (Caveat(f"seed {run.seed} {run.reason}") for run in group.runs if run.crashed)
@@ -126,8 +144,12 @@ def _badge_chart(games: Sequence[BadgeLine]) -> StepChart:
 
 
 def _milestones(group: GoldGroup) -> Table:
+    had = group.milestones_at_start
     reached = {name: group.milestones[name] for name in ENDINGS}
-    rows = [(name, number(m.games), number(m.median_decisions)) for name, m in reached.items()]
+    rows = [
+        (name, "in the save" if name in had else number(m.games), number(m.median_decisions))
+        for name, m in reached.items()
+    ]
     return Table(("milestone", "games", "median decisions"), rows)
 
 
@@ -135,17 +157,21 @@ def _decisions(group: GoldGroup) -> Iterator[Block]:
     kinds, set_aside = group.decisions_by_kind, group.decisions_by_rule
     yield shared.shares_table(("kind", "decisions", "share"), kinds, sum(kinds.values()))
     if set_aside:
-        columns = ("set aside by", "decisions", "of overworld")
-        yield shared.shares_table(columns, set_aside, kinds.get("overworld", 0))
+        columns = ("set aside by", "decisions", "of all")
+        yield shared.shares_table(columns, set_aside, group.decisions)
     yield from _rule_share(group, f" (published: {_PUBLISHED_RULE_SHARE:.0%})")
     times = [(name, f"{n:,}", f"{n / group.games:,.1f}") for name, n in group.rules_unasked.items()]
     yield Table(("acted without asking", "times", "a game"), times)
 
 
 def _rule_share(group: GoldGroup, remark: str = "") -> Iterator[Sentence]:
+    if group.rule_share is None:
+        return
+    text = f"{group.rule_share:.1%} of {counted(group.decisions, 'decision')}"
     if (share := group.overworld_rule_share) is not None:
-        decisions = f"{group.decisions_by_kind['overworld']:,} overworld decisions"
-        yield Sentence(f"Rules set the first choice aside in {share:.1%} of {decisions}{remark}.")
+        decisions = counted(group.decisions_by_kind[OVERWORLD], "overworld decision")
+        text += f", and in {share:.1%} of {decisions}{remark}"
+    yield Sentence(f"Rules set the first choice aside in {text}.")
 
 
 def _games(runs: Sequence[GameRow]) -> Table:

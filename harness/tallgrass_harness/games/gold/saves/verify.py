@@ -8,6 +8,7 @@ from tallgrass_harness.games.gold.driver import Driver
 from tallgrass_harness.games.gold.machine.controls import TIMEOUT_FRAMES
 from tallgrass_harness.games.gold.readers.field import read_badges
 from tallgrass_harness.games.gold.records import GoldLine, read_buttons
+from tallgrass_harness.games.gold.saves.battery import BatterySave
 from tallgrass_harness.games.gold.saves.store import press_record
 from tallgrass_harness.runs.verify import Mismatch, check_summary, compare, numbered_lines
 
@@ -17,7 +18,7 @@ _MOST_FRAMES = 10 * TIMEOUT_FRAMES
 
 def verify_buttons(run: StoredRun, cartridge: Cartridge) -> int:
     """Replay from power-on, trusting none of the run's saves. Returns the number of decisions."""
-    driver, number = Driver(cartridge), 0
+    driver, number = Driver(cartridge, BatterySave.of_run(run.details)), 0
     records = (record.changes for record in read_buttons(run.path))
     with closing(emulator := driver.emulator):
         for number, line in enumerate(numbered_lines(run), 1):

@@ -5,13 +5,18 @@ from dataclasses import replace
 
 from tallgrass_harness.game import Option
 from tallgrass_harness.games.gold.actions.action import Action
-from tallgrass_harness.games.gold.actions.start_menu import FromBag, Listen, PutFirst, UseFieldMove
+from tallgrass_harness.games.gold.actions.start_menu import (
+    FromBag,
+    Listen,
+    PutFirst,
+    TakeMail,
+    UseFieldMove,
+)
 from tallgrass_harness.games.gold.actions.storage import DEPOSIT, WITHDRAW, Transfer
 from tallgrass_harness.games.gold.actions.walking import Visit
 from tallgrass_harness.games.gold.machine.buttons import Button, spell
 from tallgrass_harness.games.gold.observation import Field, MenuPage, Observation, Pocket
-from tallgrass_harness.games.gold.situations import buttons, party
-from tallgrass_harness.games.gold.situations.prompt import can_learn
+from tallgrass_harness.games.gold.situations import buttons, effects, party
 from tallgrass_harness.games.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.geometry import Tile
@@ -19,15 +24,17 @@ from tallgrass_harness.games.gold.world.maps import Environment, Map, MapId
 from tallgrass_harness.games.gold.world.sites.ground import FISH
 from tallgrass_harness.games.gold.world.sites.interactions import USE_PC
 from tallgrass_harness.games.gold.world.sites.reach import Site
+from tallgrass_harness.games.gold.world.terrain import GRASS
 
 # The game's numbers for items.
 _BICYCLE, _RODS = 0x07, (0x3A, 0x3B, 0x3D)
-_FULL_PARTY, _FULL_BOX = 6, 20
 # Where on the knob a station can be. A quarter of that, and a half, is its frequency.
 _STATIONS = (16, 28, 32, 52, 64, 72, 78, 80)
 # In steps, what flying is worth in time.
 _FLIGHT = 40
 _JOHTO_FLY_POINTS = 12
+# Rows of a party member's menu, counted from the first after its field moves.
+_SWITCH, _MAIL = 1, 3
 
 
 def flights(field: Field, atlas: Atlas, start: Map) -> dict[int, Exit]:
@@ -48,7 +55,21 @@ def flights(field: Field, atlas: Atlas, start: Map) -> dict[int, Exit]:
     return found
 
 
-def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Option[Action]]:
+def from_the_party(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Option[Action]]:
+    yield from _field_moves(seen, field, atlas)
+    for slot, pokemon in enumerate(seen.party):
+        about, row = party.telling_apart(pokemon, seen.party), len(pokemon.field_moves)
+        if slot and not pokemon.is_egg:
+            pressed = buttons.member(seen, slot, row + _SWITCH) + buttons.choosing(slot, 0)
+            action = PutFirst(slot, row + _SWITCH)
+            yield Option(f"Put {pokemon.name} first", about, action, spell(pressed))
+        if pokemon.holds_mail:
+            pressed = buttons.member(seen, slot, row + _MAIL) + buttons.choosing(0, 1)
+            label = f"Take the mail from {pokemon.name}"
+            yield Option(label, about, TakeMail(slot, row + _MAIL), spell(pressed))
+
+
+def _field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Option[Action]]:
     """The options for field moves that are used on no one tile."""
 
     def use(label: str, move: FieldMove, fly_point: int | None = None) -> Option[Action]:
@@ -64,7 +85,7 @@ def field_moves(seen: Observation, field: Field, atlas: Atlas) -> Iterator[Optio
         FieldMove.FLASH: field.is_dark,
         FieldMove.DIG: field.map.has_wild_floor,
         FieldMove.TELEPORT: field.map.outdoors,
-        FieldMove.SWEET_SCENT: True,
+        FieldMove.SWEET_SCENT: field.map.has_wild_floor or field.terrain.at(field.tile) in GRASS,
     }
     yield from (
         use(f"Use {move}", move) for move, can in works.items() if can and move in field.moves
@@ -92,7 +113,7 @@ def from_the_bag(
                     yield option(
                         f"Get {'off' if field.on_bicycle else 'on'} the {data.name}", pocket, index
                     )
-            elif data.in_field:
+            elif effects.can_use(data, pocket, seen):
                 yield option(f"Use the item {data.name}", pocket, index)
             # An item's menu starts with Use only if it has one, and goes on with Give and Toss.
             if data.works_when_held and seen.party:
@@ -100,19 +121,9 @@ def from_the_bag(
             if pocket is Pocket.ITEMS and seen.is_bag_full:
                 yield option(f"Toss {data.name}", pocket, index, bool(data.in_field) + 1)
     for index, machine in enumerate(seen.machines):
-        if any(can_learn(seen, pokemon, machine.move) for pokemon in seen.party):
+        if any(effects.can_learn(seen, pokemon, machine.move) for pokemon in seen.party):
             teach = option(f"Teach {machine.move.name}", Pocket.MACHINES, index)
             yield replace(teach, description=f"{machine.name}, {party.move(machine.move)}")
-
-
-def reorderings(seen: Observation) -> Iterator[Option[Action]]:
-    for slot, pokemon in enumerate(seen.party):
-        if slot and not pokemon.is_egg:
-            # Switch comes after its field moves and its stats.
-            row = len(pokemon.field_moves) + 1
-            pressed = spell(buttons.member(seen, slot, row) + buttons.choosing(slot, 0))
-            about = party.telling_apart(pokemon, seen.party)
-            yield Option(f"Put {pokemon.name} first", about, PutFirst(slot, row), pressed)
 
 
 def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterator[Option[Action]]:
@@ -124,12 +135,12 @@ def at_the_pc(seen: Observation, field: Field, sites: Sequence[Site]) -> Iterato
         pressed = [Button.A, *buttons.choosing(0, row), *buttons.choosing(0, index), Button.A]
         return _after_walking(Option(label, about, Transfer(row, index), spell(pressed)), pc, field)
 
-    for slot, pokemon in enumerate(seen.party if len(seen.box) < _FULL_BOX else ()):
+    for slot, pokemon in enumerate(seen.party if not seen.is_box_full else ()):
         if any(other.hp for n, other in enumerate(seen.party) if n != slot):
             about = party.telling_apart(pokemon, seen.party)
             if not pokemon.holds_mail:
                 yield option(f"Deposit {pokemon.name}", about, DEPOSIT, slot)
-    for index, pokemon in enumerate(seen.box if len(seen.party) < _FULL_PARTY else ()):
+    for index, pokemon in enumerate(seen.box if not seen.is_party_full else ()):
         yield option(f"Withdraw {pokemon.name}", f"level {pokemon.level}", WITHDRAW, index)
 
 

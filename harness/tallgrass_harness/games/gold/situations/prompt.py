@@ -1,5 +1,6 @@
 """The facts and options of a question or menu of the game's. Nothing is dismissed unread."""
 
+import re
 from collections.abc import Iterator
 
 from tallgrass_harness.game import Decision, Option
@@ -12,25 +13,40 @@ from tallgrass_harness.games.gold.actions.menus import (
     WatchEvolution,
     presses_between,
 )
-from tallgrass_harness.games.gold.cartridge.tables import MoveData
 from tallgrass_harness.games.gold.machine.buttons import Button, spell
 from tallgrass_harness.games.gold.machine.prompts import PromptKind
 from tallgrass_harness.games.gold.machine.waits import Wait
-from tallgrass_harness.games.gold.observation import Entry, Menu, Observation, Pokemon, Purpose
-from tallgrass_harness.games.gold.situations import facts, party
-from tallgrass_harness.games.gold.situations.battle import battle_facts
+from tallgrass_harness.games.gold.observation import (
+    Entry,
+    Menu,
+    Observation,
+    Pocket,
+    Pokemon,
+    Purpose,
+)
+from tallgrass_harness.games.gold.situations import effects, facts, guidance, party
+from tallgrass_harness.games.gold.situations.battle import battle_facts, opponent_of
 from tallgrass_harness.games.gold.situations.labels import distinct
 from tallgrass_harness.games.gold.situations.scene import Scene
 from tallgrass_harness.games.gold.world.field_moves import BADGE_FOR
+from tallgrass_harness.games.gold.world.sites.interactions import USE_PC
 
 KIND = "prompt"
 _AMOUNTS = (1, 2, 3, 5, 10, 15, 20, 30, 50, 99)
 _QUESTIONS = {
-    PromptKind.FIGHT_ON: "whether to fight on with another Pokémon",
-    PromptKind.NEXT_OPPONENT: "whether to change Pokémon before the next opponent comes",
+    PromptKind.FIGHT_ON: "whether to fight on with another Pokémon, or else to try to run",
+    PromptKind.NEXT_OPPONENT: "whether to change Pokémon for free before the next opponent comes",
     PromptKind.SHOP: "what to buy",
 }
+_WAITS = {
+    Wait.MOVES: "which move gets the item",
+    Wait.AMOUNT: "how many",
+    Wait.EVOLUTION: "whether to let a Pokémon evolve",
+}
+# A short name such as MR. ends no sentence.
+_SENTENCE_END = re.compile(r"(?<=[^A-Z][.!?]) |(?<=[!?]) ")
 _PURPOSES = {
+    Purpose.CHOOSE: "which Pokémon",
     Purpose.SEND_OUT: "who fights next",
     Purpose.USE_ITEM: "who gets the item",
     Purpose.TEACH: "who learns the move",
@@ -38,32 +54,45 @@ _PURPOSES = {
 
 
 def decide(scene: Scene) -> Decision[Action]:
-    seen, said = scene.seen, facts.QUESTION
-    state = battle_facts(scene, seen.battle, said) if seen.battle else scene.facts(said)
-    if asked := _asked(seen):
-        state["the game asks"] = asked
+    seen, options = scene.seen, distinct(_options(scene))
+    if seen.battle:
+        state = battle_facts(scene, seen.battle, facts.QUESTION)
+    else:
+        labels = [option.label for option in options]
+        advice = guidance.step(scene, labels, is_yes_or_no=seen.wait is Wait.YES_NO)
+        state = facts.outside_battle(scene, advice, facts.QUESTION)
+    # A screen's text comes out jumbled, so it is given only where nothing else says what is asked.
+    question = asked(scene)
+    state |= {"the game asks": question} if question else {"screen": list(seen.screen)}
     if seen.move:
         state["new move"] = f"{seen.move.name} ({party.move(seen.move)})"
-    if seen.menu and seen.menu.pocket is not None:
-        state["pocket"] = seen.menu.pocket.name.lower().replace("_", " ")
-    state["screen"] = list(seen.screen)
-    if at := [e.text for e in seen.menu.entries if e.at == seen.menu.cursor] if seen.menu else []:
-        state["cursor"] = at[0]
-    question = "How do you answer what is on the screen?"
-    return Decision(KIND, state, question, distinct(_options(seen)))
+    pocket = seen.menu.pocket if seen.menu else None
+    if pocket is not None:
+        state["pocket"] = pocket.name.lower().replace("_", " ")
+    foe = seen.battle and opponent_of(seen.battle)
+    situation = scene.situation(seen.wait.name, question or seen.screen, foe, pocket)
+    return Decision(KIND, state, "How do you answer the game?", options, situation=situation)
 
 
-def _asked(seen: Observation) -> str | None:
+def asked(scene: Scene) -> str | None:
+    """What a prompt is about: in our words if its kind is known, or else in the game's last."""
+    seen, last = scene.seen, scene.history.recent[-1:]
     if seen.pupil:
         return f"which move {seen.pupil.name} forgets"
-    if seen.wait is Wait.AMOUNT:
-        return "how many"
-    if seen.menu and seen.menu.purpose is not None:
-        return _PURPOSES.get(seen.menu.purpose)
-    return _QUESTIONS.get(seen.prompt_kind) if seen.prompt_kind else None
+    if seen.wait in _WAITS:
+        return _WAITS[seen.wait]
+    if seen.menu is None:
+        return None
+    if seen.menu.purpose is not None:
+        return _PURPOSES[seen.menu.purpose]
+    if seen.prompt_kind in _QUESTIONS:
+        return _QUESTIONS[seen.prompt_kind]
+    said = _SENTENCE_END.split(last[0]["text"])[-1] if last and seen.menu.pocket is None else ""
+    return f"“{said}”" if said else None
 
 
-def _options(seen: Observation) -> list[Option[Action]]:
+def _options(scene: Scene) -> list[Option[Action]]:
+    seen = scene.seen
     if seen.wait is Wait.EVOLUTION:
         return [Option("Let it evolve", None, WatchEvolution()), _press("Stop it", Button.B)]
     if seen.wait is Wait.AMOUNT:
@@ -83,7 +112,7 @@ def _options(seen: Observation) -> list[Option[Action]]:
             if item.price <= seen.money
         ]
         return [*goods, _press("Go back", Button.B)]
-    return [*_entries(seen, menu), *_navigation(seen, menu)]
+    return [*_entries(scene, menu), *_navigation(seen, menu)]
 
 
 def _forgettable(menu: Menu, pupil: Pokemon) -> Iterator[Option[Action]]:
@@ -92,27 +121,32 @@ def _forgettable(menu: Menu, pupil: Pokemon) -> Iterator[Option[Action]]:
             yield _pick(menu, entry, f"Forget {move.data.name}", party.move(move.data))
 
 
-def _entries(seen: Observation, menu: Menu) -> Iterator[Option[Action]]:
-    for entry in menu.entries:
-        if seen.wait is not Wait.PARTY:
+def _entries(scene: Scene, menu: Menu) -> Iterator[Option[Action]]:
+    seen = scene.seen
+    # The bag shows as a prompt at a PC, and before a clerk, who buys no key item.
+    if menu.pocket is Pocket.KEY_ITEMS and scene.history.last_option != USE_PC:
+        return
+    for entry in menu.entries[: len(seen.patient.moves) if seen.patient else None]:
+        if seen.patient:
+            move = seen.patient.moves[entry.at.row]
+            if move.pp < move.max_pp or not effects.restores_pp(scene.history.item):
+                yield _pick(menu, entry, move.data.name, f"PP {move.pp}/{move.max_pp}")
+        elif seen.wait is not Wait.PARTY:
             yield _pick(menu, entry, entry.text or f"Entry {entry.at.row + 1}", entry.detail)
-        elif entry.at.row < len(seen.party) and _is_fit(seen, menu, entry.at.row):
+        elif entry.at.row < len(seen.party) and _is_fit(scene, menu, entry.at.row):
             pokemon = seen.party[entry.at.row]
             yield _pick(menu, entry, pokemon.name, party.condition(pokemon))
 
 
-def _is_fit(seen: Observation, menu: Menu, slot: int) -> bool:
-    pokemon = seen.party[slot]
+def _is_fit(scene: Scene, menu: Menu, slot: int) -> bool:
+    seen, pokemon = scene.seen, scene.seen.party[slot]
+    if menu.purpose is Purpose.USE_ITEM:
+        return effects.helps(scene.history.item, slot, seen)
     if menu.purpose is Purpose.TEACH and seen.move:
-        return can_learn(seen, pokemon, seen.move)
+        return effects.can_learn(seen, pokemon, seen.move)
     if menu.purpose is Purpose.SEND_OUT and seen.battle:
         return bool(pokemon.hp) and slot != seen.battle.party_slot
     return True
-
-
-def can_learn(seen: Observation, pokemon: Pokemon, move: MoveData) -> bool:
-    able = any(m.move == move and m.index in pokemon.machines for m in seen.machines)
-    return able and all(known.data != move for known in pokemon.moves)
 
 
 def _pick(menu: Menu, entry: Entry, label: str, detail: str) -> Option[Action]:

@@ -1,12 +1,13 @@
 """The scene, from which each kind of decision is made."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from tallgrass_harness.games.gold.advice.current import Advice
 from tallgrass_harness.games.gold.history.history import History
 from tallgrass_harness.games.gold.observation import Observation
-from tallgrass_harness.games.gold.situations import facts, party
+from tallgrass_harness.games.gold.situations.destinations import Ways
+from tallgrass_harness.games.gold.world.sites.reach import Site
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,16 @@ class Scene:
     place: str
     advice: Advice | None
     history: History
+    # Only while the player stands free on a map.
+    sites: Sequence[Site] = ()
+    ways: Ways = field(default_factory=Ways)
 
-    def facts(self, said: int = facts.SPEECH) -> dict[str, Any]:
-        """The facts outside battle. What changes least comes first."""
-        heading = self.history.heading
-        return {
-            **facts.opening(self.seen, self.advice, self.history),
-            "time": self.seen.time,
-            **facts.inventory(self.seen),
-            **({"heading for": heading} if heading else {}),
-            "place": self.place,
-            **party.wear(self.seen.party),
-            "recent": facts.recent(self.history, 2, said),
-        }
+    @property
+    def wants_caught(self) -> bool:
+        """Whether the opponent is one that the step says to catch."""
+        battle, wanted = self.seen.battle, self.advice.step.catch if self.advice else ()
+        return bool(battle and battle.wild and battle.opponent.name in wanted)
+
+    def situation(self, *marks: object) -> str:
+        """What is the same whenever a decision recurs: its step, its place and these."""
+        return " | ".join(map(str, (self.history.step, self.place, *marks)))

@@ -24,8 +24,8 @@ _WORTH_A_LOAD = 200
 class Playback:
     """One run on an emulator of its own, so the game that is being played never knows of it."""
 
-    def __init__(self, rom: bytes, folder: Path) -> None:
-        self._folder, self._emulator = folder, Emulator(rom)
+    def __init__(self, rom: bytes, folder: Path, battery_ram: bytes | None = None) -> None:
+        self._folder, self._emulator = folder, Emulator(rom, battery_ram)
         self._power_on, self._is_in_step = self._emulator.save(), True
         self._buttons = Tail(folder / BUTTONS)
         self._changes: list[tuple[int, Button | None]] = []

@@ -75,9 +75,12 @@ class GoldScreen(Screen[GoldEntry]):
 
     def _playback(self, run: StoredRun) -> "Playback":
         rom = self._cartridge(run)
+        from tallgrass_harness.games.gold.saves.battery import BatterySave
         from tallgrass_harness.games.gold.viewer.playback import Playback
 
-        playback = self._playbacks.pop(run.path, None) or Playback(rom, run.path)
+        if not (playback := self._playbacks.pop(run.path, None)):
+            battery = BatterySave.of_run(run.details)
+            playback = Playback(rom, run.path, battery.ram() if battery else None)
         self._playbacks[run.path] = playback
         if len(self._playbacks) > _PLAYBACKS_KEPT:
             self._playbacks.pop(next(iter(self._playbacks))).close()

@@ -81,7 +81,8 @@ class Atlas:
     def labels(self, place: MapId) -> list[str]:
         """The labels of all that can ever be on a map. A sprite that changes is "someone"."""
         map_ = self.maps[place]
-        objects = name_objects(map_.placed, [True] * len(map_.placed), bytes(16), self.tables)
+        shown = [True] * len(map_.placed)
+        objects = name_objects(map_.placed, shown, bytes(16), self.tables, place)
         terrain, moves = self.terrain(place, self._blocks(place)), frozenset(FieldMove)
         field = Field(map_, terrain, Tile(0, 0), Direction.DOWN, objects, None, bytes(256), moves)
         return all_labels(field, self.names)
@@ -100,7 +101,7 @@ class Atlas:
             ):
                 blocks[_index(map_, x, y)] = block
         shown = [one.flag is None or not is_set(flags, one.flag) for one in map_.placed]
-        objects = name_objects(map_.placed, shown, variable_sprites, self.tables)
+        objects = name_objects(map_.placed, shown, variable_sprites, self.tables, place)
         relevant = sum(1 << n for s in map_.signs if (n := s.flag) is not None and is_set(flags, n))
         kept = relevant.to_bytes(len(flags) + 1, "little")
         return _Layout(self.terrain(place, bytes(blocks)), objects, kept)
@@ -114,14 +115,17 @@ class Atlas:
         return self.region_of(field, find_sites(field, self.names))
 
     def _arrival(self, map_: Map, site: Site) -> Spot | None:
-        """Where an exit comes out, or None for a lift's door, which leads wherever it has gone."""
+        """Where an exit comes out. One that is set as the game runs is known only on its map."""
         if site.warp is None:
             direction = site.route[-1].direction
             connection = map_.connections[direction]
             return Spot(connection.to, connection.beyond(site.tile, direction))
-        if site.warp.destination is None:
+        if site.destination not in self.maps:
             return None
-        warps = self.maps[site.warp.destination].warps
+        warps = self.maps[site.destination].warps
+        if site.warp.destination is None:
+            back = (Spot(site.destination, w.tile) for w in warps if w.destination == map_.id)
+            return next(back, None)
         if not 0 < site.warp.entry <= len(warps):
             return None
         return Spot(site.warp.destination, warps[site.warp.entry - 1].tile)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from tallgrass_harness.games.gold.cartridge.tables import Tables
 from tallgrass_harness.games.gold.observation import MapObject, ObjectKind
 from tallgrass_harness.games.gold.world.geometry import Tile
-from tallgrass_harness.games.gold.world.maps import Placed
-from tallgrass_harness.games.gold.world.names import looks, numbered
+from tallgrass_harness.games.gold.world.maps import MapId, Placed
+from tallgrass_harness.games.gold.world.names import given, looks, numbered
 
 # The game's ways for a sprite to move.
 _WANDERS = (0x02, 0x04, 0x05, 0x24)
@@ -17,11 +17,20 @@ _CREATURE = "the Pokémon"
 
 
 def name_objects(
-    placed: Sequence[Placed], shown: Sequence[bool], variable_sprites: bytes, tables: Tables
+    placed: Sequence[Placed],
+    shown: Sequence[bool],
+    variable_sprites: bytes,
+    tables: Tables,
+    place: MapId | None = None,
 ) -> tuple[MapObject, ...]:
-    """Name a map's objects. Those away are numbered too, so no name changes when one leaves."""
+    """Name a map's objects. Those away are numbered too, so no name changes when one leaves.
+
+    Without the `place`, a Pokémon is named for its sprite, which many species share.
+    """
     described = [_look(one.sprite, variable_sprites, tables) for one in placed]
-    names = numbered(name for name, _ in described)
+    real = given("species").get(place, {}) if place else {}
+    species = {int(n): f"the {tables.species(s)}" if s else _CREATURE for n, s in real.items()}
+    names = numbered(species.get(n, name) for n, (name, _) in enumerate(described, 1))
     return tuple(
         MapObject(name, _KINDS.get(one.movement, kind), _tiles(one), one.movement in _WANDERS)
         for one, name, (_, kind), is_there in zip(placed, names, described, shown, strict=True)

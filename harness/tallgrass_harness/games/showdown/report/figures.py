@@ -33,6 +33,7 @@ class BattleGroup(Group):
     """Battles with the same player, versions, noise, opponent, format and switches."""
 
     noise: float | str
+    fixed_noise: float | str
     opponent: str
     format: str
     switches: Switches
@@ -107,6 +108,7 @@ def _group(
     return BattleGroup(
         **vars(group),
         noise=setting.player.noise,
+        fixed_noise=setting.player.fixed_noise,
         opponent=setting.opponent,
         format=setting.format,
         switches=setting.switches,

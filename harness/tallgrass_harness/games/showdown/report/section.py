@@ -43,7 +43,9 @@ class ShowdownSection(Section[BattleGroup]):
             yield from self.blocks(groups)
             return
         for group in groups:
-            yield Heading(_heading(group).title, [listed({"noise": group.noise or None})])
+            yield Heading(
+                _heading(group).title, [listed(shared.noises(group.noise, group.fixed_noise))]
+            )
             yield shared.share_sentence("Won", group.wins, group.games)
             if group.score is not None:
                 yield Sentence(
@@ -57,7 +59,9 @@ class ShowdownSection(Section[BattleGroup]):
 
 def _heading(group: BattleGroup) -> Heading:
     title = f"{group.player} against {group.opponent}, {group.format.replace('@@@', ' with ')}"
-    return Heading(title, [listed({"noise": group.noise or None}), shared.versions_line(group)])
+    return Heading(
+        title, [listed(shared.noises(group.noise, group.fixed_noise)), shared.versions_line(group)]
+    )
 
 
 def _battle_rows(groups: Sequence[BattleGroup]) -> list[Row]:

@@ -3,12 +3,14 @@
 from math import ceil
 
 from tallgrass_harness.games.gold.players.reference.knowledge import BALLS, CURES, POTIONS, effect
+from tallgrass_harness.games.gold.players.reference.medicine import first_aid
 from tallgrass_harness.games.gold.players.reference.parsing import (
     FIT_TO_TRAIN,
     Foe,
     Member,
     Move,
     ParsedRequest,
+    Wishes,
 )
 
 _RUN = "Run away"
@@ -41,49 +43,48 @@ def prospect(member: Member, foe: Foe) -> float:
     return member.hp / threat(member, foe) / (ceil(foe.health / best) + lost_turns)
 
 
-def best_against(parsed: ParsedRequest, foe: Foe, form: str) -> tuple[str, float] | None:
-    """The option of that form with the best prospect, and the prospect."""
+def by_prospect(parsed: ParsedRequest, foe: Foe, form: str) -> list[tuple[str, float]]:
+    """The options of that form, each with its member's prospect, the best first."""
     labelled = ((parsed.label_for(member, form), member) for member in parsed.party if member.hp)
     rated = [(label, prospect(member, foe)) for label, member in labelled if label]
-    return max(rated, key=lambda pair: pair[1], default=None)
+    return sorted(rated, key=lambda pair: -pair[1])
 
 
-def turn(parsed: ParsedRequest) -> str | None:
+def turn(parsed: ParsedRequest) -> Wishes:
     ours, foe = parsed.ours, parsed.foe
     if not (ours and foe):
-        return None
+        return
     if "wild" in parsed.state["battle"]:
-        ball = parsed.offered(*(f"Throw {ball}" for ball in BALLS))
-        if ball and foe.name in parsed.advice.get("catch", []):
-            if ball == f"Throw {BALLS[0]}":
-                return ball
-            return _remedy(parsed, ours, foe) or _weakening(parsed, ours, foe) or ball
-        if _RUN in parsed.options and not _is_worth_fighting(parsed, ours, foe):
-            return _RUN
-    own, other = prospect(ours, foe), best_against(parsed, foe, "Switch to {}")
-    just_came = parsed.last_done.startswith("Switch to")
-    if (
-        other
-        and own < 1.2
-        and other[1] > max(own * _WORTH_A_SWITCH, 0.8 * (own > 0.01))
-        and not just_came
-    ):
-        return other[0]
-    return _remedy(parsed, ours, foe) or _attack(parsed, ours, foe)
+        balls = [label for ball in BALLS if (label := f"Throw {ball}") in parsed.options]
+        if balls and foe.name in parsed.advice.get("weaken and catch", []):
+            yield f"Throw {BALLS[0]}"
+            yield from (_remedy(parsed, ours, foe), _weakening(parsed, ours, foe), *balls)
+        if not _is_worth_fighting(parsed, ours, foe):
+            yield _RUN
+    if ours not in parsed.fighters and "trainer" in parsed.state["battle"]:
+        # It cannot win, but it can buy a turn for those who can.
+        yield from first_aid(parsed)
+    own = prospect(ours, foe)
+    if own < 1.2 and not parsed.last_done.startswith("Switch to"):
+        enough = max(own * _WORTH_A_SWITCH, 0.8 * (own > 0.01))
+        others = by_prospect(parsed, foe, "Switch to {}")
+        yield from (label for label, other in others if other > enough)
+    yield _remedy(parsed, ours, foe)
+    yield from _attacks(parsed, ours, foe)
+    yield from ("Struggle", _RUN)
 
 
 def _usable(parsed: ParsedRequest, ours: Member) -> list[Move]:
     return [move for move in ours.moves if f"Use {move.name}" in parsed.options]
 
 
-def _attack(parsed: ParsedRequest, ours: Member, foe: Foe) -> str | None:
+def _attacks(parsed: ParsedRequest, ours: Member, foe: Foe) -> list[str]:
     def merit(move: Move) -> tuple[float, int]:
         """Any that surely ends it is as good as another, so spare the rare ones."""
         failed = "did not affect" in parsed.options[f"Use {move.name}"]
-        return min(damage(ours, move, foe) * (not failed), 1.5 * foe.health), move.pp
+        return min(damage(ours, move, foe) * (not failed), 2.5 * foe.health), move.pp
 
-    best = max(_usable(parsed, ours), key=merit, default=None)
-    return f"Use {best.name}" if best else parsed.offered("Struggle")
+    return [f"Use {move.name}" for move in sorted(_usable(parsed, ours), key=merit, reverse=True)]
 
 
 def _weakening(parsed: ParsedRequest, ours: Member, foe: Foe) -> str | None:
@@ -107,7 +108,7 @@ def _remedy(parsed: ParsedRequest, ours: Member, foe: Foe) -> str | None:
 
 
 def _is_worth_fighting(parsed: ParsedRequest, ours: Member, foe: Foe) -> bool:
-    if f"Defeat {foe.name}" in parsed.advice.get("do", []):
+    if foe.name in parsed.advice.get("defeat", []):
         return True
     if parsed.trainees:
         is_fit = any(member.health >= FIT_TO_TRAIN for member in parsed.fighters)

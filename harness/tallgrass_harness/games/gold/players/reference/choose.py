@@ -1,39 +1,34 @@
-"""Picks the rules for a request, and turns their choice into weights."""
+"""Picks the rules for a request, and turns the order of their wishes into weights."""
 
 from tallgrass import Request
-from tallgrass_harness.games.gold.players.options import ACTION, WHERE, is_gold, options_of
+from tallgrass_harness.games.gold.players.options import ACTION, is_gold, options_of
 from tallgrass_harness.games.gold.players.reference import battle, overworld, prompts
 from tallgrass_harness.games.gold.players.reference.parsing import ParsedRequest
 from tallgrass_harness.plugins.rules import Chance
 
-_CHOSEN = 1000
-# Where its choice is set aside or it has none, it looks around, and leaves its things alone.
-_HARMLESS = ("Go ", "Talk ", "Wait", "Keep ", "It is done", "Close it")
+# Its first wish, and the later ones, which matter when a rule sets that aside.
+_FIRST, _LATER = 1000, 10
+# With no wish left it looks around, and leaves its things alone.
+_HARMLESS = ("Go ", "Talk ", "Wait", "It is done", "Close it", "Put ", "Next pocket")
 _OTHERS = 0.001
 
 
 def weigh(request: Request, seed: int, chance: Chance) -> dict[str, dict[str, float]]:
-    if not (is_gold(request) and isinstance(request.state, dict)):
+    if not (is_gold(request) and isinstance(request.state, dict) and options_of(request)):
         return {}
-    parsed = ParsedRequest(request.state, options_of(request, ACTION), seed)
-    chosen: dict[str, str | None] = {}
-    if "screen" in parsed.state:
-        chosen[ACTION] = prompts.answer(parsed)
+    parsed = ParsedRequest(request.state, options_of(request), seed)
+    if {"the game asks", "screen"} & parsed.state.keys():
+        wishes = prompts.answer(parsed)
     elif "battle" in parsed.state:
-        chosen[ACTION] = battle.turn(parsed)
+        wishes = battle.turn(parsed)
     elif "open" in parsed.state:
-        chosen[ACTION] = overworld.in_menu(parsed)
-    elif "tile" in parsed.state:
-        chosen[WHERE], chosen[ACTION] = overworld.move_on(parsed, options_of(request, WHERE))
+        wishes = overworld.in_menu(parsed)
     else:
-        chosen[ACTION] = overworld.new_lead(parsed, trains=True)
-    weights = {}
-    for name, choice in chosen.items():
-        labels = options_of(request, name)
-        weights[name] = {
-            label: _CHOSEN
-            if label == choice
-            else share * (1 if label.startswith(_HARMLESS) else _OTHERS)
-            for label, share in zip(labels, chance.weights(len(labels)), strict=True)
-        }
-    return weights
+        wishes = overworld.move_on(parsed)
+    weights = {
+        label: share * (1 if label.startswith(_HARMLESS) else _OTHERS)
+        for label, share in zip(parsed.options, chance.weights(len(parsed.options)), strict=True)
+    }
+    for rank, label in enumerate(dict.fromkeys(wish for wish in wishes if wish in weights)):
+        weights[str(label)] = 1 + _LATER / rank if rank else _FIRST
+    return {ACTION: weights}

@@ -1,6 +1,7 @@
 """Parses the text of a Gold request into the values that the rules work with."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,10 +10,16 @@ from tallgrass_harness.games.gold.players.options import Options
 from tallgrass_harness.games.gold.players.reference.knowledge import SPECIAL, WORTH, types_of
 
 # In training it fights whatever it meets above this share of HP, and heals below it.
-FIT_TO_TRAIN = 0.7
+FIT_TO_TRAIN = 0.6
+DO = "do the first of these that is offered"
+# For a move whose PP are not given.
+_USUAL_PP = 20
+
+# Labels, the most wanted first. Those that are not offered are passed over.
+Wishes = Iterator[str | None]
 
 _MOVE = re.compile(
-    r"(.+) \((?:([^,]+), power (?:(\d+)|varies))?[^()]*?(?:hits (\d+)%, )?(\d+) PP\)"
+    r"(.+) \((?:([^,]+), power (?:(\d+)|varies))?[^()]*?(?:hits (\d+)%, )?(?:(\d+) PP)?\)"
 )
 _MEMBER = re.compile(
     r"([^,]+), level (\d+), ([^,]+), (\d+) HP(?:, attack (\d+), special attack (\d+))?"
@@ -55,6 +62,8 @@ class Member:
     def stamina(self) -> float:
         """The share that is left of its attacks' PP, the strong ones counting most."""
         most = sum(self.force(move) ** 2 * move.most_pp for move in self.moves)
+        if most and not max(self.moves, key=self.force).pp:
+            return 0
         return sum(self.force(move) ** 2 * move.pp for move in self.moves) / most if most else 1
 
     def force(self, move: Move) -> float:
@@ -80,7 +89,7 @@ def read_move(text: str) -> Move | None:
         return None
     name, kind, power, accuracy, pp = found.groups("")
     worth = int(power or 0) * int(accuracy or 100) / 100 * WORTH.get(name, 1)
-    return Move(name, kind.upper(), worth, int(pp), int(pp))
+    return Move(name, kind.upper(), worth, int(pp or _USUAL_PP), int(pp or _USUAL_PP))
 
 
 @lru_cache(maxsize=32)
@@ -96,8 +105,13 @@ def _member(text: str) -> Member | None:
 
 def _worn(member: Member, text: str) -> Member:
     spent = (entry.rpartition(" ") for entry in text.partition("PP left: ")[2].split(", "))
-    left = {name: pp for name, _, pp in spent}
-    moves = tuple(replace(move, pp=int(left.get(move.name, move.pp))) for move in member.moves)
+    left = {name: [int(number) for number in pp.split("/")] for name, _, pp in spent if name}
+    moves = tuple(
+        replace(move, pp=left[move.name][0], most_pp=left[move.name][1])
+        if move.name in left
+        else move
+        for move in member.moves
+    )
     if found := _HEALTH.search(text):
         return replace(member, hp=int(found[1] or 0), status=found[2], moves=moves)
     return replace(member, moves=moves)
@@ -139,9 +153,9 @@ class ParsedRequest:
 
     @cached_property
     def trainees(self) -> list[Member]:
-        names = [line.partition(" is ")[0] for line in self.state.get("training", [])]
-        strongest = {m.name: m for m in sorted(self.party, key=lambda member: member.level)}
-        return [strongest[name] for name in names if name in strongest]
+        training = self.state.get("training")
+        lines = training["until"] if isinstance(training, dict) else []
+        return [self._by_name[line.partition(" is ")[0]] for line in lines]
 
     @cached_property
     def ours(self) -> Member | None:
@@ -157,7 +171,7 @@ class ParsedRequest:
 
     @property
     def last_done(self) -> str:
-        return str(self.state["recent"][-1]["did"]) if self.state.get("recent") else ""
+        return str(self.state["recent"][-1].get("did")) if self.state.get("recent") else ""
 
     def offered(self, *labels: str) -> str | None:
         return next((label for label in labels if label in self.options), None)
@@ -170,9 +184,8 @@ class ParsedRequest:
         named = [option for option in self.options if option.partition(" #")[0] == start]
         return min(named, key=lambda o: level not in self.options[o].split(", "), default=None)
 
-    def advised(self) -> str | None:
-        """The first of the walkthrough's options that is offered. The seed settles an "or"."""
-        for entry in self.advice.get("do", []):
+    def advised(self) -> Wishes:
+        """The walkthrough's options that are offered, in its order. The seed settles an "or"."""
+        for entry in self.advice.get(DO, []):
             if choices := [label for label in entry.split(" or ") if label in self.options]:
-                return str(choices[self.seed % len(choices)])
-        return None
+                yield choices[self.seed % len(choices)]

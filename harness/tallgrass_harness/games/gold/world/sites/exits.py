@@ -7,6 +7,9 @@ from tallgrass_harness.games.gold.world.maps import Warp
 from tallgrass_harness.games.gold.world.sites.reach import Candidate, Reach, Use, Way
 from tallgrass_harness.games.gold.world.terrain import MATS, Step, can_warp
 
+# The label and the number of one of several exits to one place.
+NAMESAKE = "{} (exit {})"
+
 
 def edges(reach: Reach) -> Iterator[Candidate]:
     """An exit for each gap in an edge, since two can lead to parts of a map that do not meet."""

@@ -1,13 +1,13 @@
 """All the sites within reach of where the player stands."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from tallgrass_harness.games.gold.observation import Field
 from tallgrass_harness.games.gold.world.geometry import Tile
 from tallgrass_harness.games.gold.world.maps import MapId
-from tallgrass_harness.games.gold.world.names import numbered
+from tallgrass_harness.games.gold.world.names import numbered, with_given_name
 from tallgrass_harness.games.gold.world.sites import exits, ground, interactions
-from tallgrass_harness.games.gold.world.sites.reach import Candidate, Reach, Site
+from tallgrass_harness.games.gold.world.sites.reach import Candidate, Reach, Site, Use
 from tallgrass_harness.games.gold.world.terrain import Collision
 
 
@@ -22,7 +22,7 @@ def find_sites(
     if not all(c.ways for c in firsts) and any(_could_block(field, w.tiles[0]) for w in wanderers):
         through = Reach(field, names, [obj for obj in field.objects if not obj.wanders])
         seconds = _candidates(through)
-    labels = numbered(candidate.label for candidate in firsts)
+    labels = _labels(field, firsts)
     sites = [
         around.site(label, first) if first.ways else through.site(label, second)
         for label, first, second in zip(labels, firsts, seconds, strict=True)
@@ -34,7 +34,17 @@ def find_sites(
 
 def all_labels(field: Field, names: Mapping[MapId, str]) -> list[str]:
     """The labels of every site but the pushes, within reach or not."""
-    return numbered(candidate.label for candidate in _candidates(Reach(field, names, ())))
+    return _labels(field, _candidates(Reach(field, names, ())))
+
+
+def _labels(field: Field, candidates: Sequence[Candidate]) -> list[str]:
+    """A distinct label for each. Exits are numbered in words, as a place can have a number too."""
+    ways_out = iter(numbered((c.label for c in candidates if c.use is Use.LEAVE), exits.NAMESAKE))
+    rest = iter(numbered(c.label for c in candidates if c.use is not Use.LEAVE))
+    return [
+        next(ways_out) if c.use is Use.LEAVE else with_given_name(field.map.id, next(rest))
+        for c in candidates
+    ]
 
 
 def _candidates(reach: Reach) -> list[Candidate]:
