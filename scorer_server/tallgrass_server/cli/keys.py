@@ -52,21 +52,23 @@ def add(
 def set_key(
     name: Name,
     rate: Rate = None,
+    no_rate: Annotated[bool, typer.Option("--no-rate", help="Lift its rate.")] = False,
     budget: Budget = None,
     no_budget: Annotated[bool, typer.Option("--no-budget", help="Lift its budget.")] = False,
     admin: Annotated[bool | None, typer.Option(help=_ADMIN)] = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Change a key's limits. The key itself stays the same.
+    """Change or lift a key's limits. The key itself stays the same.
 
     Example: tallgrass keys set ada --budget 20
     """
     given = {"rate": rate, "budget": budget, "admin": admin}
     changes: dict[str, object] = {k: v for k, v in given.items() if v is not None}
-    if no_budget and changes.setdefault("budget", None) is not None:
-        raise InputError("--budget and --no-budget exclude each other")
+    for limit, is_lifted in (("rate", no_rate), ("budget", no_budget)):
+        if is_lifted and changes.setdefault(limit, None) is not None:
+            raise InputError(f"--{limit} and --no-{limit} exclude each other")
     if not changes:
-        raise InputError("say what to change: --rate, --budget, --no-budget, --admin or --no-admin")
+        raise InputError(f"say what to change: {', '.join(f'--{n}, --no-{n}' for n in given)}")
     _print(_file(data_dir).change(name, **changes))
 
 

@@ -377,3 +377,16 @@ def test_the_docs_certificate_works_and_triton_has_no_port_whatever_the_host(mod
             if c.status == psutil.CONN_LISTEN
         }
     assert listening == {(False, "127.0.0.2")}
+
+
+def test_all_that_a_key_is_given_can_be_taken_away_again(tmp_path):
+    def change(*flags):
+        return invoke("keys", "set", "ada", *flags, "--data-dir", tmp_path)
+
+    (file := KeyFile(tmp_path)).add("ada", None)
+    plain = file.read()
+    change("--rate=5", "--budget=2", "--admin")
+    assert_refused(change("--rate=1", "--no-rate"), "--rate and --no-rate exclude each other")
+    assert "  a budget of $2.00, admin" in change("--no-rate").stdout
+    assert "no limit" in change("--no-budget", "--no-admin").stdout
+    assert file.read() == plain
