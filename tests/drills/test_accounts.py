@@ -25,6 +25,7 @@ from tests.support.processes import (
     needs_triton,
     serving,
     wait_until,
+    with_defaults,
 )
 from tests.support.runs import read_json, read_lines
 
@@ -70,7 +71,7 @@ def drill(tmp_path_factory, models, full_size):
         )
         clients = [
             ten_games("llama", "grpc", *PLAIN),
-            ten_games("gemma-sliding", "http", *PLAIN, "--votes=2"),
+            ten_games("gemma-sliding", "http", *with_defaults(["--votes=2"], *PLAIN)),
         ]
         with life() as server:
             wait_until(lambda: found.query("tallgrass_ready == 1"))

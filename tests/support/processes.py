@@ -66,6 +66,12 @@ def invoke(*arguments, env=ENVIRONMENT, cwd=".", input=""):
     return subprocess.CompletedProcess(arguments, status, output.getvalue(), errors.getvalue())
 
 
+def with_defaults(arguments, *defaults):
+    """The arguments, and each `--flag=value` that they do not give, since none may come twice."""
+    given = {str(argument).partition("=")[0] for argument in arguments}
+    return [*(one for one in defaults if one.partition("=")[0] not in given), *map(str, arguments)]
+
+
 def assert_refused(result, *phrases, status=2):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
@@ -155,7 +161,7 @@ class Server:
 def serving(folder, *arguments, key="", **options):
     log = folder / "serve.log"
     ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
-    command = [COMMAND, "serve", *ports, *map(str, arguments)]
+    command = [COMMAND, "serve", *with_defaults(arguments, *ports)]
     with (
         log.open("w") as errors,
         subprocess.Popen(

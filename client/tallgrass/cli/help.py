@@ -5,6 +5,8 @@ from typing import Any
 
 from typer.core import TyperGroup
 
+from tallgrass.cli.repeats import refuse_repeats
+
 _PANELS = {
     "Start here": ("play", "watch", "report", "doctor"),
     "Work with runs, the folders that games leave": ("resume", "replay", "video", "experiment"),
@@ -15,7 +17,11 @@ _OTHERS = "Commands of the installed games"
 
 
 class RootGroup(TyperGroup):
-    """The `tallgrass` command, which arranges the help of all the commands below it."""
+    """The `tallgrass` command, which gives all the commands below it the same help and rules."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        refuse_repeats(self)
 
     def list_commands(self, ctx: Any) -> list[str]:
         known = [name for names in _PANELS.values() for name in names if name in self.commands]

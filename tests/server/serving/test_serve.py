@@ -25,6 +25,7 @@ from tests.support.processes import (
     tallgrass,
     triton_of,
     wait_until,
+    with_defaults,
 )
 
 
@@ -36,7 +37,7 @@ def ask(server):
 def serve_briefly(tmp_path, *arguments, run=tallgrass):
     """`invoke` can run a server that is refused before it listens."""
     ports = ["--grpc-port=0", "--metrics-port=0"]
-    return run("serve", *ports, "--data-dir", tmp_path, *arguments)
+    return run("serve", "--data-dir", tmp_path, *with_defaults(arguments, *ports))
 
 
 def test_with_no_model_it_lists_the_catalogue_and_starts_nothing(tmp_path):
