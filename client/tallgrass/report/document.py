@@ -99,6 +99,8 @@ class LineChart:
     series: Sequence[Series]
     # A named level, which is drawn if it is near enough to the lines.
     mark: tuple[str, float] | None = None
+    # Says how to read it, under the picture.
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,24 @@ class BarChart:
     vertical: bool = False
 
 
-Chart = LineChart | StepChart | BarChart
+@dataclass(frozen=True)
+class Share:
+    """A share from 0 to 1. One with no interval is there to compare with, and is fainter."""
+
+    label: str
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class IntervalChart:
+    """Shares on one axis from 0 to 100%: a dot for each, on a line that spans its interval."""
+
+    title: str
+    shares: Sequence[Share]
+
+
+Chart = LineChart | StepChart | BarChart | IntervalChart
 Block = Heading | Sentence | Caveat | Footnote | Table | Card | Tiles | Chart
 
 

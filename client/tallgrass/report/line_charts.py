@@ -64,7 +64,7 @@ def line_chart(chart: LineChart) -> str:
         size = 3 if len(points) <= _MOST_DOTS else 1.5
         dots = (axes.dot(x, y, size, _tip(f"{one.name}: {y:,.1f} at {x:,.1f}")) for x, y in points)
         shapes.append(f'<g class="{_classes(one)}">{axes.line(points)}{"".join(dots)}</g>')
-    return _figure(chart, axes, shapes)
+    return _figure(chart, axes, shapes, chart.note)
 
 
 def step_chart(chart: StepChart) -> str:
@@ -92,7 +92,9 @@ def _extent(series: Iterable[Series]) -> tuple[float, float] | None:
     return (max(x for x, _ in points), max(y for _, y in points)) if points else None
 
 
-def _figure(chart: LineChart | StepChart, axes: _Axes, shapes: Sequence[str]) -> str:
+def _figure(
+    chart: LineChart | StepChart, axes: _Axes, shapes: Sequence[str], note: str = ""
+) -> str:
     frame = [
         *(axes.level("grid", y) for y in axes.ys),
         *(_text(_LEFT - 6, axes.y(y) + 4, f"{y:,g}", "end") for y in axes.ys),
@@ -105,7 +107,7 @@ def _figure(chart: LineChart | StepChart, axes: _Axes, shapes: Sequence[str]) ->
     return (
         f"<figure><figcaption>{title}</figcaption><ul>{legend}</ul>"
         f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">'
-        f"{''.join([*frame, *shapes])}</svg></figure>"
+        f"{''.join([*frame, *shapes])}</svg>{note and f'<p>{escape(note)}</p>'}</figure>"
     )
 
 

@@ -19,6 +19,7 @@ from tallgrass.report.document import (
     Document,
     Footnote,
     Heading,
+    IntervalChart,
     LineChart,
     Row,
     Sentence,
@@ -26,6 +27,7 @@ from tallgrass.report.document import (
     Table,
     Tiles,
 )
+from tallgrass.report.interval_charts import interval_chart
 from tallgrass.report.line_charts import line_chart, step_chart
 from tallgrass.system.console import printable, progress
 from tallgrass.system.files import atomic_write
@@ -110,6 +112,8 @@ def _html(block: Block) -> str:
             return step_chart(block)
         case BarChart():
             return bar_chart(block)
+        case IntervalChart():
+            return interval_chart(block)
         case _:
             assert_never(block)
 

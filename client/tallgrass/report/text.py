@@ -13,6 +13,7 @@ from tallgrass.report.document import (
     Document,
     Footnote,
     Heading,
+    IntervalChart,
     Sentence,
     StepChart,
     Table,
@@ -21,6 +22,8 @@ from tallgrass.report.document import (
 from tallgrass.system.console import printable, results
 
 _PLOT_WIDTH = 52
+# A column for every 2.5 points, from 0 to 100%.
+_SHARE_WIDTH = 41
 
 
 class _Line(NamedTuple):
@@ -77,6 +80,8 @@ def _lines(block: Block) -> Iterator[_Line]:
             yield from (_Line(f"{name:<{width}}  {text}", indent=4) for name, text in texts.items())
         case StepChart():
             yield from _step_chart(block)
+        case IntervalChart():
+            yield from _interval_chart(block)
 
 
 def _table(table: Table) -> Iterator[_Line]:
@@ -113,3 +118,19 @@ def _step_chart(chart: StepChart) -> Iterator[_Line]:
     indent = head.indent + cell_len(head.text) + 2
     yield _Line(f"+{'-' * _PLOT_WIDTH}", indent=indent)
     yield _Line(f"0{f'{most:,.0f} {chart.x_label}':>{_PLOT_WIDTH}}", indent=indent)
+
+
+def _interval_chart(chart: IntervalChart) -> Iterator[_Line]:
+    """A row for each share: an o, on dashes that span its interval."""
+    if not chart.shares:
+        return
+    labels = [printable(share.label) for share in chart.shares]
+    width, last = max(map(cell_len, labels)), _SHARE_WIDTH - 1
+    yield _Line(chart.title, "underline")
+    for label, share in zip(labels, chart.shares, strict=True):
+        low, high = (round(end * last) for end in share.interval or (share.value, share.value))
+        marks = ["-" if low <= column <= high else " " for column in range(_SHARE_WIDTH)]
+        marks[round(share.value * last)] = "o"
+        gap = " " * (width - cell_len(label))
+        yield _Line(f"{label}{gap}  |{''.join(marks)}|", None if share.interval else "dim")
+    yield _Line(f"{'0%':<{last // 2 - 1}}50%{'100%':>{last // 2 - 1}}", indent=width + 5)

@@ -12,9 +12,11 @@ from tallgrass.report.document import (
     Document,
     Footnote,
     Heading,
+    IntervalChart,
     LineChart,
     Sentence,
     Series,
+    Share,
     StepChart,
     Table,
     Tiles,
@@ -34,7 +36,8 @@ def every_block(text):
         Table([text], [[text]]),
         Card(text, {text: text}),
         Tiles({text: text}),
-        LineChart(text, text, text, series, (text, 1)),
+        LineChart(text, text, text, series, (text, 1), text),
+        IntervalChart(text, [Share(text, 0.5, (0, 1))]),
         StepChart(text, text, text, series, text),
         bars,
         replace(bars, vertical=True),
@@ -84,11 +87,23 @@ def test_a_step_chart_as_text_marks_where_each_count_was_first_reached(capsys):
     assert "No game has any keys." in printed(capsys, Document([flat]))
 
 
+def test_an_interval_chart_as_text_puts_each_share_on_one_axis(capsys):
+    shares = [Share("한", 0.5, (0.25, 0.6)), Share("all", 1, (0.9, 1)), Share("none", 0)]
+    assert printed(capsys, Document([IntervalChart("Wins", shares)])).splitlines()[1:] == [
+        "  Wins",
+        "  한    |          ----------o----                |",
+        "  all   |                                    ----o|",
+        "  none  |o                                        |",
+        "         0%                 50%               100%",
+    ]
+
+
 def test_a_block_with_nothing_to_show_leaves_no_trace(capsys):
     empty = [
         Table(["a"], []),
         LineChart("a", "x", "y", [Series("a", [(1, None)])]),
         BarChart("a", ["a"], [Bar("a", [0])], str),
+        IntervalChart("a", []),
     ]
     document = replace(SHORT, blocks=[*SHORT.blocks, *empty])
     assert render_page(document) == render_page(SHORT)
