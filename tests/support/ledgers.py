@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from tallgrass import Noul, Request, Usage
-from tallgrass.cost.ledger_file import read_statement
+from tallgrass.cost.ledger_query import read_statement
 from tallgrass.cost.statement import Query
 from tallgrass_server.ledger.accounts import Accounts
 from tallgrass_server.ledger.clock import Setting

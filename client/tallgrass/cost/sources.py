@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from tallgrass.cost.ledger_file import read_statement
+from tallgrass.cost.ledger_query import read_statement
 from tallgrass.cost.statement import Query, Statement, merge
 from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError
@@ -25,7 +25,7 @@ def read_costs(sources: Sequence[str | Path], query: Query, timeout: float) -> S
             progress.print(printable(f"{source} is a ledger named before; it counts once"))
             statement = max(earlier, statement, key=lambda copy: copy.until or 0)
         by_ledger[statement.ledger_id] = statement
-    return merge(list(by_ledger.values()), query)
+    return statement if len(sources) == 1 else merge(list(by_ledger.values()), query)
 
 
 def _read(source: str | Path, query: Query, timeout: float) -> Statement:

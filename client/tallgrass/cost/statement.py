@@ -3,14 +3,24 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from tallgrass.cost.latency import add_histograms, percentile_ms
 from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InvalidRequest
 
 MINUTE, HOUR = 60, 3600
-TIMES = ("hour", "day")
-GROUPINGS = ("run", "batch", "model", "key", *TIMES)
+TIMES = ("minute", "hour", "day")
+# A ledger does not know its scorer's address, so only a client can group by that.
+SCORER = "scorer"
+GROUPINGS = ("run", "batch", "model", "key", SCORER, *TIMES)
+# The attributes of a row by which a query can sort.
+FIGURES = (
+    *("requests", "errors", "billed_tokens", "cache_hits", "p50_ms", "p99_ms"),
+    *("busy_seconds", "all_in_seconds", "busy_usd", "all_in_usd", "usd_per_badge", "usd_per_win"),
+    *("decisions", "badges", "wins", "outcome", "last"),
+)
 # The year 9999, beyond which a date cannot be printed.
 _LAST_TIME = 253_370_000_000
 
@@ -30,12 +40,16 @@ class Query:
     # Where a time was given as an age, in seconds. A scorer counts these back by its own clock.
     since_age: float | None = None
     until_age: float | None = None
+    # Only rows that have this in one of their names, whatever the case of A to Z.
+    containing: str | None = None
+    # One of `by` or of FIGURES; after a "-", the largest first. By default, by time and by cost.
+    order: str | None = None
 
     def __post_init__(self) -> None:
         for name in self.by:
             if name not in GROUPINGS or self.by.count(name) > 1:
-                known = ", ".join(GROUPINGS)
-                raise InvalidRequest(f"cannot group by {quote(name)}; use each once of {known}")
+                names = ", ".join(GROUPINGS)
+                raise InvalidRequest(f"cannot group by {quote(name)}; use each once of {names}")
         for time in (self.since, self.until, self.since_age, self.until_age):
             if time is not None and not 0 <= time < _LAST_TIME:
                 raise InvalidRequest("a time range must lie between the years 1970 and 9998")
@@ -43,8 +57,10 @@ class Query:
             raise InvalidRequest("the time range must end after it starts")
         if not 0 <= self.limit < 2**32:
             raise InvalidRequest(f"the limit is a number of rows, or 0 for all, not {self.limit}")
-        if not f"{self.run}{self.batch}".isprintable():
+        if not f"{self.run}{self.batch}{self.containing}".isprintable():
             raise InvalidRequest("a run or batch id holds only printable characters")
+        if self.order and self.order.removeprefix("-") not in (known := (*self.by, *FIGURES)):
+            raise InvalidRequest(f"cannot sort by {quote(self.order)}; use {', '.join(known)}")
 
     def at(self, now: float) -> "Query":
         """The query with its ages turned into times."""
@@ -72,6 +88,18 @@ class Row(NamedTuple):
     sole_use_usd: float | None = None
     first: float | None = None
     last: float | None = None
+    # They never reached a model, and count under no run and no batch.
+    refused_requests: int = 0
+    # These four as its games have reported them. A match is a game that was won, lost or tied.
+    decisions: int = 0
+    badges: int | None = None
+    wins: int = 0
+    matches: int = 0
+    # A histogram of its answered requests' time in the gateway.
+    latency: str = ""
+    # The time and the outcome of the newest report.
+    reported: float | None = None
+    outcome: str = ""
 
     @property
     def labels(self) -> list[str]:
@@ -80,6 +108,39 @@ class Row(NamedTuple):
     @property
     def all_in_usd(self) -> float | None:
         return _sum([self.busy_usd, self.idle_usd])
+
+    @property
+    def all_in_seconds(self) -> float:
+        return self.busy_seconds + self.idle_seconds
+
+    @property
+    def errors(self) -> int:
+        return self.failed_requests + self.refused_requests
+
+    @property
+    def cache_hits(self) -> float | None:
+        """The share of its prompts' tokens that a cache supplied."""
+        return 1 - self.computed_tokens / self.prompt_tokens if self.prompt_tokens else None
+
+    @property
+    def p50_ms(self) -> float | None:
+        return percentile_ms(self.latency, 50)
+
+    @property
+    def p99_ms(self) -> float | None:
+        return percentile_ms(self.latency, 99)
+
+    @property
+    def usd_per_badge(self) -> float | None:
+        """All-in. None where the row has matches too, whose cost cannot be told from the rest."""
+        usd = self.all_in_usd
+        return usd / self.badges if usd is not None and self.badges and not self.matches else None
+
+    @property
+    def usd_per_win(self) -> float | None:
+        """All-in. None where the row has games with badges too."""
+        usd = self.all_in_usd
+        return usd / self.wins if usd is not None and self.wins and self.badges is None else None
 
 
 class Period(NamedTuple):
@@ -111,7 +172,7 @@ class Statement:
     """The costs in a time range: a row for each group, and the whole GPU's time by period."""
 
     ledger_id: str
-    # In order of time if grouped by it, and then the costliest first.
+    # In the query's order.
     rows: Sequence[Row]
     # How many there are without a limit, and their sum.
     row_count: int
@@ -141,22 +202,15 @@ def add_periods(periods: Sequence[Period], start: int = 0) -> Period:
 
 def merge(statements: Sequence[Statement], query: Query) -> Statement:
     """Several GPUs' whole statements as one. A run's sole use adds up over its GPUs."""
-    if len(statements) == 1:
-        return replace(statements[0], rows=statements[0].rows[: query.limit or None])
     groups: dict[tuple[str, ...], list[Row]] = {}
     for statement in statements:
         for row in statement.rows:
             groups.setdefault(row.names, []).append(row)
-    times = [index for index, name in enumerate(query.by) if name in TIMES]
-    rows = sorted(
-        map(_add_rows, groups.values()),
-        key=lambda r: ([r.names[i] for i in times], -(r.busy_usd or 0), -r.busy_seconds, r.names),
-    )
     return Statement(
         "",
-        rows[: query.limit or None],
-        len(rows),
-        _add_rows([statement.total for statement in statements]),
+        top_rows([add_rows(rows) for rows in groups.values()], query),
+        len(groups),
+        add_rows([statement.total for statement in statements]),
         sorted(period for statement in statements for period in statement.periods),
         min(_known(statement.since for statement in statements), default=None),
         max(_known(statement.until for statement in statements), default=None),
@@ -165,12 +219,38 @@ def merge(statements: Sequence[Statement], query: Query) -> Statement:
     )
 
 
-def _add_rows(rows: Sequence[Row]) -> Row:
-    if len(rows) == 1:
-        return rows[0]
-    names, *amounts, firsts, lasts = zip(*rows, strict=True)
-    span = min(_known(firsts), default=None), max(_known(lasts), default=None)
-    return Row._make([names[0], *map(_sum, amounts), *span])
+def top_rows(rows: Sequence[Row], query: Query) -> list[Row]:
+    """The rows in the query's order, up to its limit. Those that lack the figure come last."""
+    rows = sorted(rows, key=attrgetter("names"))
+    if not query.order:
+        times = [index for index, name in enumerate(query.by) if name in TIMES]
+        rows.sort(key=lambda r: ([r.names[i] for i in times], -(r.busy_usd or 0), -r.busy_seconds))
+        return rows[: query.limit or None]
+    if (name := query.order.removeprefix("-")) in query.by:
+        values = [(row.names[query.by.index(name)], row) for row in rows]
+    else:
+        values = [(getattr(row, name), row) for row in rows]
+    known = [pair for pair in values if pair[0] not in (None, "")]
+    known.sort(key=itemgetter(0), reverse=query.order.startswith("-"))
+    lacking = [pair for pair in values if pair[0] in (None, "")]
+    return [row for _, row in (known + lacking)[: query.limit or None]]
+
+
+def add_rows(rows: Sequence[Row]) -> Row:
+    """The sum of some rows, under the first one's names."""
+    if len(rows) < 2:
+        return rows[0] if rows else Row()
+    columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
+    newest = max(rows, key=lambda row: row.reported or 0)
+    others = {
+        "names": rows[0].names,
+        "first": min(_known(columns["first"]), default=None),
+        "last": max(_known(columns["last"]), default=None),
+        "latency": add_histograms(*columns["latency"]),
+        "reported": newest.reported,
+        "outcome": newest.outcome,
+    }
+    return Row._make(others[name] if name in others else _sum(of) for name, of in columns.items())
 
 
 def _known(values: Iterable[float | None]) -> list[float]:

@@ -10,8 +10,6 @@ from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import BadReply, InvalidRequest
 from tallgrass.v1 import scorer_pb2 as pb
 
-_OPTIONAL = ("busy_usd", "idle_usd", "sole_use_usd", "first", "last")
-_COUNTS = attrgetter(*Row._fields[1 : -len(_OPTIONAL)])
 _TIMES = attrgetter(*Period._fields)
 
 
@@ -33,7 +31,7 @@ def query_to_parameters(query: Query) -> dict[str, str]:
 def query_from_parameters(parameters: Mapping[str, str]) -> Query:
     readers: dict[str, Any] = {"by": lambda text: tuple(text.split(","))}
     readers |= {"since": float, "until": float, "run": str, "batch": str, "limit": int}
-    readers |= {"since_age": float, "until_age": float}
+    readers |= {"since_age": float, "until_age": float, "containing": str, "order": str}
     given = {}
     for name, text in parameters.items():
         if name not in readers:
@@ -54,10 +52,10 @@ def statement_to_json(statement: Statement) -> dict[str, Any]:
 
 
 def statement_from_json(document: Any) -> Statement:
-    amounts, period = itemgetter(*Row._fields[1:]), itemgetter(*Period._fields)
+    period = itemgetter(*Period._fields)
     try:
         total, *rows = (
-            Row(tuple(row["names"]), *amounts(row))
+            _row_from({name: row[name] for name in Row._fields if name in row})
             for row in [document["total"], *document["rows"]]
         )
         periods = [Period(*period(found)) for found in document["periods"]]
@@ -91,8 +89,11 @@ def decode_statement(message: pb.GetCostsResponse) -> Statement:
 
 
 def _decode_row(message: pb.CostRow) -> Row:
-    optional = (_optional(message, name) for name in _OPTIONAL)
-    return Row._make([tuple(message.names), *_COUNTS(message), *optional])
+    return _row_from({field.name: value for field, value in message.ListFields()})
+
+
+def _row_from(given: dict[str, Any]) -> Row:
+    return Row(tuple(given.pop("names", ())), **given)
 
 
 def _optional(message: Any, name: str) -> float | None:

@@ -1,7 +1,7 @@
 """Protobuf messages to and from the dataclasses, for both ends of the gRPC call."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.message import Message
@@ -36,6 +36,7 @@ from tallgrass.protocol.request import (
     check_count,
     in_question,
 )
+from tallgrass.protocol.server_status import KeyBudget, ServerStatus
 from tallgrass.v1 import scorer_pb2 as pb
 
 if TYPE_CHECKING:
@@ -201,6 +202,11 @@ def decode_info(message: pb.GetInfoResponse) -> Info:
     models = tuple(_read(ModelInfo, model) for model in message.models)
     price = message.gpu_hour_price if message.HasField("gpu_hour_price") else None
     return Info(message.version, models, _read(Limits, message.limits), price)
+
+
+def decode_status(message: pb.GetStatusResponse) -> ServerStatus:
+    budgets = tuple(_read(KeyBudget, budget) for budget in message.budgets)
+    return replace(read_given(ServerStatus, message), budgets=budgets)
 
 
 def read_given(record: type[_Record], message: Message, **defaults: object) -> _Record:

@@ -7,6 +7,7 @@ from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request
+from tallgrass.protocol.server_status import ServerStatus
 from tallgrass.transport.credentials import Credentials
 from tallgrass.transport.over_grpc import GrpcTransport
 
@@ -22,6 +23,10 @@ class Transport(Protocol):
     def info(self, seconds: float) -> Info: ...
 
     def costs(self, query: Query, seconds: float) -> Statement: ...
+
+    def ledger(self, seconds: float) -> bytes: ...
+
+    def status(self, seconds: float) -> ServerStatus: ...
 
     def report(self, progress: ProgressReport, seconds: float) -> None: ...
 

@@ -51,6 +51,10 @@ def no_accounts(address: object) -> InputError:
     return InputError(f"the server at {address} keeps no account of runs: it is not Tallgrass")
 
 
+def too_old(address: object) -> InputError:
+    return InputError(f"the server at {address} is an older Tallgrass, or none; upgrade it")
+
+
 def key_refused(address: object, key: str) -> AccessDenied:
     """The error for a refused key. It omits the server's words, which could hold the key."""
     if not key:

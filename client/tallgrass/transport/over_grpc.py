@@ -26,6 +26,7 @@ from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request, check_size
+from tallgrass.protocol.server_status import ServerStatus
 from tallgrass.protocol.status import RETRY_AFTER_MS, STATUSES
 from tallgrass.transport import failures
 from tallgrass.transport.credentials import Credentials
@@ -77,6 +78,14 @@ class GrpcTransport:
     def costs(self, query: Query, seconds: float) -> Statement:
         with self._translating(failures.no_accounts(self._address)):
             return decode_statement(self._call(grpc, "GetCosts", encode_query(query), seconds))
+
+    def ledger(self, seconds: float) -> bytes:
+        with self._translating(failures.too_old(self._address)):
+            return bytes(self._call(grpc, "GetLedger", pb.GetLedgerRequest(), seconds).file)
+
+    def status(self, seconds: float) -> ServerStatus:
+        with self._translating(failures.too_old(self._address)):
+            return wire.decode_status(self._call(grpc, "GetStatus", pb.GetStatusRequest(), seconds))
 
     def report(self, progress: ProgressReport, seconds: float) -> None:
         message = pb.ReportProgressRequest(**asdict(progress))

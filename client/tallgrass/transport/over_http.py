@@ -4,7 +4,7 @@ import asyncio
 import os
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from email.utils import parsedate_to_datetime
@@ -30,6 +30,7 @@ from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request, check_size, labelled
+from tallgrass.protocol.server_status import ServerStatus, status_from_json
 from tallgrass.protocol.status import ID_HEADERS, RETRY_AFTER_MS, STATUSES
 from tallgrass.protocol.system_one import info_from_json, reply_from_json
 from tallgrass.transport import failures
@@ -77,11 +78,19 @@ class HttpTransport:
             return self._info(client.get(f"{self._root}/v1/models", timeout=_limits(seconds)))
 
     def costs(self, query: Query, seconds: float) -> Statement:
-        parameters = query_to_parameters(query)
-        return statement_from_json(self._own_route("GET", "costs", seconds, params=parameters))
+        response = self._own_route("GET", "costs", seconds, params=query_to_parameters(query))
+        return statement_from_json(self._read(response))
+
+    def ledger(self, seconds: float) -> bytes:
+        return self._own_route("GET", "ledger", seconds, failures.too_old).content
+
+    def status(self, seconds: float) -> ServerStatus:
+        response = self._own_route("GET", "status", seconds, failures.too_old)
+        return status_from_json(self._read(response))
 
     def report(self, progress: ProgressReport, seconds: float) -> None:
-        self._own_route("POST", "progress", seconds, json=asdict(progress))
+        given = {name: value for name, value in asdict(progress).items() if value != ""}
+        self._own_route("POST", "progress", seconds, json=given)
 
     def close(self) -> None:
         while self._made:
@@ -137,14 +146,23 @@ class HttpTransport:
         url = f"{self._root}/v1/systemone"
         return {"url": url, "content": body, "headers": headers, "timeout": _limits(seconds)}
 
-    def _own_route(self, method: str, name: str, seconds: float, **parts: Any) -> Any:
+    def _own_route(
+        self,
+        method: str,
+        name: str,
+        seconds: float,
+        if_missing: Callable[[str], TallgrassError] = failures.no_accounts,
+        **parts: Any,
+    ) -> httpx.Response:
         """Call a route that Tallgrass adds to System One."""
         url = f"{self._root}/v1/{name}"
         with self._client(httpx.Client) as client:
             response = client.request(method, url, timeout=_limits(seconds), **parts)
         if response.status_code in _NO_ROUTE:
-            raise failures.no_accounts(self._root)
-        return self._read(response)
+            raise if_missing(self._root)
+        if not response.is_success:
+            self._read(response)
+        return response
 
     def _info(self, response: httpx.Response) -> Info:
         """Read the list of models, which not every server has."""

@@ -709,6 +709,8 @@ class GetCostsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     SINCE_AGE_FIELD_NUMBER: _builtins.int
     UNTIL_AGE_FIELD_NUMBER: _builtins.int
+    CONTAINING_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     since: _builtins.float
     """Rounded down to a minute, or to an hour if it is over two days old."""
     until: _builtins.float
@@ -723,9 +725,15 @@ class GetCostsRequest(_message.Message):
     """In place of `since`: this many seconds ago, by the scorer's clock."""
     until_age: _builtins.float
     """The same for `until`."""
+    containing: _builtins.str
+    """Only rows that have this text in one of their names, whatever the case of A to Z."""
+    order: _builtins.str
+    """The figure or name to sort by, such as "billed_tokens"; with a "-" before it, the largest
+    first. docs/client.md lists them. By default, by time if grouped by it, and then by cost.
+    """
     @_builtins.property
     def by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Any of "run", "batch", "model", "key", "hour" and "day". Empty means "run"."""
+        """Any of "run", "batch", "model", "key", "minute", "hour" and "day". Empty means "run"."""
 
     def __init__(
         self,
@@ -738,13 +746,19 @@ class GetCostsRequest(_message.Message):
         limit: _builtins.int = ...,
         since_age: _builtins.float | None = ...,
         until_age: _builtins.float | None = ...,
+        containing: _builtins.str | None = ...,
+        order: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_run", b"_run", "_since", b"_since", "_since_age", b"_since_age", "_until", b"_until", "_until_age", b"_until_age", "batch", b"batch", "run", b"run", "since", b"since", "since_age", b"since_age", "until", b"until", "until_age", b"until_age"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_containing", b"_containing", "_order", b"_order", "_run", b"_run", "_since", b"_since", "_since_age", b"_since_age", "_until", b"_until", "_until_age", b"_until_age", "batch", b"batch", "containing", b"containing", "order", b"order", "run", b"run", "since", b"since", "since_age", b"since_age", "until", b"until", "until_age", b"until_age"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_run", b"_run", "_since", b"_since", "_since_age", b"_since_age", "_until", b"_until", "_until_age", b"_until_age", "batch", b"batch", "by", b"by", "limit", b"limit", "run", b"run", "since", b"since", "since_age", b"since_age", "until", b"until", "until_age", b"until_age"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch", b"_batch", "_containing", b"_containing", "_order", b"_order", "_run", b"_run", "_since", b"_since", "_since_age", b"_since_age", "_until", b"_until", "_until_age", b"_until_age", "batch", b"batch", "by", b"by", "containing", b"containing", "limit", b"limit", "order", b"order", "run", b"run", "since", b"since", "since_age", b"since_age", "until", b"until", "until_age", b"until_age"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__batch: _TypeAlias = _typing.Literal["batch"]  # noqa: Y015
     _WhichOneofArgType__batch: _TypeAlias = _typing.Literal["_batch", b"_batch"]  # noqa: Y015
+    _WhichOneofReturnType__containing: _TypeAlias = _typing.Literal["containing"]  # noqa: Y015
+    _WhichOneofArgType__containing: _TypeAlias = _typing.Literal["_containing", b"_containing"]  # noqa: Y015
+    _WhichOneofReturnType__order: _TypeAlias = _typing.Literal["order"]  # noqa: Y015
+    _WhichOneofArgType__order: _TypeAlias = _typing.Literal["_order", b"_order"]  # noqa: Y015
     _WhichOneofReturnType__run: _TypeAlias = _typing.Literal["run"]  # noqa: Y015
     _WhichOneofArgType__run: _TypeAlias = _typing.Literal["_run", b"_run"]  # noqa: Y015
     _WhichOneofReturnType__since: _TypeAlias = _typing.Literal["since"]  # noqa: Y015
@@ -757,6 +771,10 @@ class GetCostsRequest(_message.Message):
     _WhichOneofArgType__until_age: _TypeAlias = _typing.Literal["_until_age", b"_until_age"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__batch) -> _WhichOneofReturnType__batch | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__containing) -> _WhichOneofReturnType__containing | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__order) -> _WhichOneofReturnType__order | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__run) -> _WhichOneofReturnType__run | None: ...
     @_typing.overload
@@ -799,7 +817,7 @@ class GetCostsResponse(_message.Message):
     """Why the newest figures are missing, or empty."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___CostRow]:
-        """In order of time if grouped by it, and then the costliest first."""
+        """In the order that was asked for."""
 
     @_builtins.property
     def total(self) -> Global___CostRow:
@@ -857,6 +875,14 @@ class CostRow(_message.Message):
     SOLE_USE_USD_FIELD_NUMBER: _builtins.int
     FIRST_FIELD_NUMBER: _builtins.int
     LAST_FIELD_NUMBER: _builtins.int
+    REFUSED_REQUESTS_FIELD_NUMBER: _builtins.int
+    DECISIONS_FIELD_NUMBER: _builtins.int
+    BADGES_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    LATENCY_FIELD_NUMBER: _builtins.int
+    REPORTED_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
     requests: _builtins.int
     """Answered requests, retries included."""
     failed_requests: _builtins.int
@@ -883,6 +909,24 @@ class CostRow(_message.Message):
     """When its first request came."""
     last: _builtins.float
     """When its last request ended."""
+    refused_requests: _builtins.int
+    """Requests with a valid key that never reached a model. They count under no run and no batch."""
+    decisions: _builtins.int
+    """As its games have reported them."""
+    badges: _builtins.int
+    """Absent if none of its games has badges."""
+    wins: _builtins.int
+    """Games that ended as "won"."""
+    matches: _builtins.int
+    """Games that ended as "won", "lost" or "tied"."""
+    latency: _builtins.str
+    """The times that its answered requests spent in the gateway, as a histogram: "200:3,214:1" is
+    3 requests of 1.05^200 microseconds and 1 of 1.05^214. Empty if none was timed.
+    """
+    reported: _builtins.float
+    """When one of its games last reported."""
+    outcome: _builtins.str
+    """That report's outcome, or "playing". Empty if there is no report."""
     @_builtins.property
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its value for each of GetCostsRequest.by."""
@@ -904,11 +948,21 @@ class CostRow(_message.Message):
         sole_use_usd: _builtins.float | None = ...,
         first: _builtins.float | None = ...,
         last: _builtins.float | None = ...,
+        refused_requests: _builtins.int = ...,
+        decisions: _builtins.int = ...,
+        badges: _builtins.int | None = ...,
+        wins: _builtins.int = ...,
+        matches: _builtins.int = ...,
+        latency: _builtins.str = ...,
+        reported: _builtins.float | None = ...,
+        outcome: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_sole_use_usd", b"_sole_use_usd", "busy_usd", b"busy_usd", "first", b"first", "idle_usd", b"idle_usd", "last", b"last", "sole_use_usd", b"sole_use_usd"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_badges", b"_badges", "_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_reported", b"_reported", "_sole_use_usd", b"_sole_use_usd", "badges", b"badges", "busy_usd", b"busy_usd", "first", b"first", "idle_usd", b"idle_usd", "last", b"last", "reported", b"reported", "sole_use_usd", b"sole_use_usd"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_sole_use_usd", b"_sole_use_usd", "billed_tokens", b"billed_tokens", "busy_seconds", b"busy_seconds", "busy_usd", b"busy_usd", "computed_tokens", b"computed_tokens", "failed_requests", b"failed_requests", "first", b"first", "idle_seconds", b"idle_seconds", "idle_usd", b"idle_usd", "last", b"last", "names", b"names", "prompt_tokens", b"prompt_tokens", "requests", b"requests", "sole_use_seconds", b"sole_use_seconds", "sole_use_usd", b"sole_use_usd"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_badges", b"_badges", "_busy_usd", b"_busy_usd", "_first", b"_first", "_idle_usd", b"_idle_usd", "_last", b"_last", "_reported", b"_reported", "_sole_use_usd", b"_sole_use_usd", "badges", b"badges", "billed_tokens", b"billed_tokens", "busy_seconds", b"busy_seconds", "busy_usd", b"busy_usd", "computed_tokens", b"computed_tokens", "decisions", b"decisions", "failed_requests", b"failed_requests", "first", b"first", "idle_seconds", b"idle_seconds", "idle_usd", b"idle_usd", "last", b"last", "latency", b"latency", "matches", b"matches", "names", b"names", "outcome", b"outcome", "prompt_tokens", b"prompt_tokens", "refused_requests", b"refused_requests", "reported", b"reported", "requests", b"requests", "sole_use_seconds", b"sole_use_seconds", "sole_use_usd", b"sole_use_usd", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__badges: _TypeAlias = _typing.Literal["badges"]  # noqa: Y015
+    _WhichOneofArgType__badges: _TypeAlias = _typing.Literal["_badges", b"_badges"]  # noqa: Y015
     _WhichOneofReturnType__busy_usd: _TypeAlias = _typing.Literal["busy_usd"]  # noqa: Y015
     _WhichOneofArgType__busy_usd: _TypeAlias = _typing.Literal["_busy_usd", b"_busy_usd"]  # noqa: Y015
     _WhichOneofReturnType__first: _TypeAlias = _typing.Literal["first"]  # noqa: Y015
@@ -917,8 +971,12 @@ class CostRow(_message.Message):
     _WhichOneofArgType__idle_usd: _TypeAlias = _typing.Literal["_idle_usd", b"_idle_usd"]  # noqa: Y015
     _WhichOneofReturnType__last: _TypeAlias = _typing.Literal["last"]  # noqa: Y015
     _WhichOneofArgType__last: _TypeAlias = _typing.Literal["_last", b"_last"]  # noqa: Y015
+    _WhichOneofReturnType__reported: _TypeAlias = _typing.Literal["reported"]  # noqa: Y015
+    _WhichOneofArgType__reported: _TypeAlias = _typing.Literal["_reported", b"_reported"]  # noqa: Y015
     _WhichOneofReturnType__sole_use_usd: _TypeAlias = _typing.Literal["sole_use_usd"]  # noqa: Y015
     _WhichOneofArgType__sole_use_usd: _TypeAlias = _typing.Literal["_sole_use_usd", b"_sole_use_usd"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__badges) -> _WhichOneofReturnType__badges | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__busy_usd) -> _WhichOneofReturnType__busy_usd | None: ...
     @_typing.overload
@@ -927,6 +985,8 @@ class CostRow(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__idle_usd) -> _WhichOneofReturnType__idle_usd | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__last) -> _WhichOneofReturnType__last | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reported) -> _WhichOneofReturnType__reported | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__sole_use_usd) -> _WhichOneofReturnType__sole_use_usd | None: ...
 
@@ -991,6 +1051,159 @@ class CostPeriod(_message.Message):
 Global___CostPeriod: _TypeAlias = CostPeriod  # noqa: Y015
 
 @_typing.final
+class GetLedgerRequest(_message.Message):
+    """GetLedger takes no arguments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLedgerRequest: _TypeAlias = GetLedgerRequest  # noqa: Y015
+
+@_typing.final
+class GetLedgerResponse(_message.Message):
+    """A whole ledger, as it stood at one moment."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: _builtins.int
+    file: _builtins.bytes
+    """An SQLite file."""
+    def __init__(
+        self,
+        *,
+        file: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLedgerResponse: _TypeAlias = GetLedgerResponse  # noqa: Y015
+
+@_typing.final
+class GetStatusRequest(_message.Message):
+    """GetStatus takes no arguments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStatusRequest: _TypeAlias = GetStatusRequest  # noqa: Y015
+
+@_typing.final
+class GetStatusResponse(_message.Message):
+    """How the server is now. Dollars are US dollars."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTAGE_FIELD_NUMBER: _builtins.int
+    QUEUE_REQUESTS_FIELD_NUMBER: _builtins.int
+    QUEUE_TOKENS_FIELD_NUMBER: _builtins.int
+    GPU_HOUR_PRICE_FIELD_NUMBER: _builtins.int
+    MAX_SPEND_USD_FIELD_NUMBER: _builtins.int
+    SPENT_USD_FIELD_NUMBER: _builtins.int
+    IDLE_STOP_SECONDS_FIELD_NUMBER: _builtins.int
+    BUDGETS_FIELD_NUMBER: _builtins.int
+    outage: _builtins.str
+    """Why requests cannot be answered. Empty while they can."""
+    queue_requests: _builtins.int
+    """Requests that wait for their turn."""
+    queue_tokens: _builtins.int
+    """Estimated tokens that wait or are being computed."""
+    gpu_hour_price: _builtins.float
+    """Absent if the server has no price."""
+    max_spend_usd: _builtins.float
+    """The cost, busy and idle, at which the server stops. Absent if it has no such cap."""
+    spent_usd: _builtins.float
+    """What counts against that cap so far."""
+    idle_stop_seconds: _builtins.float
+    """The seconds until the server stops, unless work comes. Absent if it never stops for idleness."""
+    @_builtins.property
+    def budgets(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeyBudget]:
+        """The caller's key, if that has a budget; for an admin key, every key that has one."""
+
+    def __init__(
+        self,
+        *,
+        outage: _builtins.str = ...,
+        queue_requests: _builtins.int = ...,
+        queue_tokens: _builtins.int = ...,
+        gpu_hour_price: _builtins.float | None = ...,
+        max_spend_usd: _builtins.float | None = ...,
+        spent_usd: _builtins.float | None = ...,
+        idle_stop_seconds: _builtins.float | None = ...,
+        budgets: _abc.Iterable[Global___KeyBudget] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price", "_idle_stop_seconds", b"_idle_stop_seconds", "_max_spend_usd", b"_max_spend_usd", "_spent_usd", b"_spent_usd", "gpu_hour_price", b"gpu_hour_price", "idle_stop_seconds", b"idle_stop_seconds", "max_spend_usd", b"max_spend_usd", "spent_usd", b"spent_usd"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price", "_idle_stop_seconds", b"_idle_stop_seconds", "_max_spend_usd", b"_max_spend_usd", "_spent_usd", b"_spent_usd", "budgets", b"budgets", "gpu_hour_price", b"gpu_hour_price", "idle_stop_seconds", b"idle_stop_seconds", "max_spend_usd", b"max_spend_usd", "outage", b"outage", "queue_requests", b"queue_requests", "queue_tokens", b"queue_tokens", "spent_usd", b"spent_usd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__gpu_hour_price: _TypeAlias = _typing.Literal["gpu_hour_price"]  # noqa: Y015
+    _WhichOneofArgType__gpu_hour_price: _TypeAlias = _typing.Literal["_gpu_hour_price", b"_gpu_hour_price"]  # noqa: Y015
+    _WhichOneofReturnType__idle_stop_seconds: _TypeAlias = _typing.Literal["idle_stop_seconds"]  # noqa: Y015
+    _WhichOneofArgType__idle_stop_seconds: _TypeAlias = _typing.Literal["_idle_stop_seconds", b"_idle_stop_seconds"]  # noqa: Y015
+    _WhichOneofReturnType__max_spend_usd: _TypeAlias = _typing.Literal["max_spend_usd"]  # noqa: Y015
+    _WhichOneofArgType__max_spend_usd: _TypeAlias = _typing.Literal["_max_spend_usd", b"_max_spend_usd"]  # noqa: Y015
+    _WhichOneofReturnType__spent_usd: _TypeAlias = _typing.Literal["spent_usd"]  # noqa: Y015
+    _WhichOneofArgType__spent_usd: _TypeAlias = _typing.Literal["_spent_usd", b"_spent_usd"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gpu_hour_price) -> _WhichOneofReturnType__gpu_hour_price | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__idle_stop_seconds) -> _WhichOneofReturnType__idle_stop_seconds | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_spend_usd) -> _WhichOneofReturnType__max_spend_usd | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__spent_usd) -> _WhichOneofReturnType__spent_usd | None: ...
+
+Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class KeyBudget(_message.Message):
+    """A key's budget, which counts busy cost."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    SPENT_USD_FIELD_NUMBER: _builtins.int
+    BUDGET_USD_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """The key's name."""
+    spent_usd: _builtins.float
+    """What it has spent."""
+    budget_usd: _builtins.float
+    """The most that it may spend."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        spent_usd: _builtins.float = ...,
+        budget_usd: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget_usd", b"budget_usd", "key", b"key", "spent_usd", b"spent_usd"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeyBudget: _TypeAlias = KeyBudget  # noqa: Y015
+
+@_typing.final
 class ReportProgressRequest(_message.Message):
     """What has happened in a game since its last report."""
 
@@ -1001,6 +1214,7 @@ class ReportProgressRequest(_message.Message):
     NEW_DECISIONS_FIELD_NUMBER: _builtins.int
     NEW_BADGES_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """As in ScoreOptionsRequest."""
     batch_id: _builtins.str
@@ -1013,6 +1227,8 @@ class ReportProgressRequest(_message.Message):
     """Empty while the game goes on; then "won", "lost", "tied", "finished", "stuck", "limit" or
     "interrupted".
     """
+    model: _builtins.str
+    """As in ScoreOptionsRequest."""
     def __init__(
         self,
         *,
@@ -1021,10 +1237,11 @@ class ReportProgressRequest(_message.Message):
         new_decisions: _builtins.int = ...,
         new_badges: _builtins.int | None = ...,
         outcome: _builtins.str = ...,
+        model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges", "new_badges", b"new_badges"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges", "batch_id", b"batch_id", "new_badges", b"new_badges", "new_decisions", b"new_decisions", "outcome", b"outcome", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges", "batch_id", b"batch_id", "model", b"model", "new_badges", b"new_badges", "new_decisions", b"new_decisions", "outcome", b"outcome", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__new_badges: _TypeAlias = _typing.Literal["new_badges"]  # noqa: Y015
     _WhichOneofArgType__new_badges: _TypeAlias = _typing.Literal["_new_badges", b"_new_badges"]  # noqa: Y015

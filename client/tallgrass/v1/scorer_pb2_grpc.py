@@ -53,6 +53,16 @@ class ScorerServiceStub:
                 request_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.SerializeToString,
                 response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.FromString,
                 _registered_method=True)
+        self.GetLedger = channel.unary_unary(
+                '/tallgrass.v1.ScorerService/GetLedger',
+                request_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetLedgerRequest.SerializeToString,
+                response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetLedgerResponse.FromString,
+                _registered_method=True)
+        self.GetStatus = channel.unary_unary(
+                '/tallgrass.v1.ScorerService/GetStatus',
+                request_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetStatusRequest.SerializeToString,
+                response_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
         self.ReportProgress = channel.unary_unary(
                 '/tallgrass.v1.ScorerService/ReportProgress',
                 request_serializer=tallgrass_dot_v1_dot_scorer__pb2.ReportProgressRequest.SerializeToString,
@@ -98,8 +108,22 @@ class ScorerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetLedger(self, request, context):
+        """Gives a copy of the ledger's file, of up to 1 GiB. Where keys are needed, it takes an admin key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStatus(self, request, context):
+        """Tells how the server is now: its health, queue and budgets. It answers while models load.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReportProgress(self, request, context):
-        """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored.
+        """Tells the server how a game is going, for its ledger and its Prometheus metrics.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -122,6 +146,16 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.GetCosts,
                     request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.FromString,
                     response_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.SerializeToString,
+            ),
+            'GetLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetLedger,
+                    request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetLedgerRequest.FromString,
+                    response_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetLedgerResponse.SerializeToString,
+            ),
+            'GetStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStatus,
+                    request_deserializer=tallgrass_dot_v1_dot_scorer__pb2.GetStatusRequest.FromString,
+                    response_serializer=tallgrass_dot_v1_dot_scorer__pb2.GetStatusResponse.SerializeToString,
             ),
             'ReportProgress': grpc.unary_unary_rpc_method_handler(
                     servicer.ReportProgress,
@@ -214,6 +248,60 @@ class ScorerService:
             '/tallgrass.v1.ScorerService/GetCosts',
             tallgrass_dot_v1_dot_scorer__pb2.GetCostsRequest.SerializeToString,
             tallgrass_dot_v1_dot_scorer__pb2.GetCostsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tallgrass.v1.ScorerService/GetLedger',
+            tallgrass_dot_v1_dot_scorer__pb2.GetLedgerRequest.SerializeToString,
+            tallgrass_dot_v1_dot_scorer__pb2.GetLedgerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tallgrass.v1.ScorerService/GetStatus',
+            tallgrass_dot_v1_dot_scorer__pb2.GetStatusRequest.SerializeToString,
+            tallgrass_dot_v1_dot_scorer__pb2.GetStatusResponse.FromString,
             options,
             channel_credentials,
             insecure,

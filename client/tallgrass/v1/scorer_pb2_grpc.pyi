@@ -54,8 +54,12 @@ class ScorerServiceStub:
     """Lists the hosted models and the limits on requests."""
     GetCosts: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetCostsRequest, _scorer_pb2.GetCostsResponse]
     """Reads the cost ledger. A key gets its own runs, and an admin key all."""
+    GetLedger: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetLedgerRequest, _scorer_pb2.GetLedgerResponse]
+    """Gives a copy of the ledger's file, of up to 1 GiB. Where keys are needed, it takes an admin key."""
+    GetStatus: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetStatusRequest, _scorer_pb2.GetStatusResponse]
+    """Tells how the server is now: its health, queue and budgets. It answers while models load."""
     ReportProgress: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ReportProgressRequest, _scorer_pb2.ReportProgressResponse]
-    """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
+    """Tells the server how a game is going, for its ledger and its Prometheus metrics."""
 
 @_typing.type_check_only
 class ScorerServiceAsyncStub(ScorerServiceStub):
@@ -83,8 +87,12 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Lists the hosted models and the limits on requests."""
     GetCosts: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetCostsRequest, _scorer_pb2.GetCostsResponse]  # type: ignore[assignment]
     """Reads the cost ledger. A key gets its own runs, and an admin key all."""
+    GetLedger: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetLedgerRequest, _scorer_pb2.GetLedgerResponse]  # type: ignore[assignment]
+    """Gives a copy of the ledger's file, of up to 1 GiB. Where keys are needed, it takes an admin key."""
+    GetStatus: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetStatusRequest, _scorer_pb2.GetStatusResponse]  # type: ignore[assignment]
+    """Tells how the server is now: its health, queue and budgets. It answers while models load."""
     ReportProgress: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ReportProgressRequest, _scorer_pb2.ReportProgressResponse]  # type: ignore[assignment]
-    """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
+    """Tells the server how a game is going, for its ledger and its Prometheus metrics."""
 
 class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scores options with a model that writes nothing: it gives each option a probability.
@@ -129,11 +137,27 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Reads the cost ledger. A key gets its own runs, and an admin key all."""
 
     @_abc_1.abstractmethod
+    def GetLedger(
+        self,
+        request: _scorer_pb2.GetLedgerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.GetLedgerResponse, _abc.Awaitable[_scorer_pb2.GetLedgerResponse]]:
+        """Gives a copy of the ledger's file, of up to 1 GiB. Where keys are needed, it takes an admin key."""
+
+    @_abc_1.abstractmethod
+    def GetStatus(
+        self,
+        request: _scorer_pb2.GetStatusRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.GetStatusResponse, _abc.Awaitable[_scorer_pb2.GetStatusResponse]]:
+        """Tells how the server is now: its health, queue and budgets. It answers while models load."""
+
+    @_abc_1.abstractmethod
     def ReportProgress(
         self,
         request: _scorer_pb2.ReportProgressRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.ReportProgressResponse, _abc.Awaitable[_scorer_pb2.ReportProgressResponse]]:
-        """Tells the server how a game is going, for its Prometheus metrics. Nothing is stored."""
+        """Tells the server how a game is going, for its ledger and its Prometheus metrics."""
 
 def add_ScorerServiceServicer_to_server(servicer: ScorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from enum import Enum, auto
 
 from tallgrass.protocol.address import is_loopback
 from tallgrass.protocol.errors import AccessDenied, InputError, Overloaded, Unavailable
@@ -15,6 +16,15 @@ class RateLimited(Overloaded):
     """A key is over its rate. HTTP has a status of its own for this."""
 
 
+class Purpose(Enum):
+    """What a call is for. A key has its whole rate for each, so that watching slows no game."""
+
+    SCORING = auto()
+    DESCRIBING = auto()
+    ACCOUNTS = auto()
+    PROGRESS = auto()
+
+
 class Guard:
     """Tells callers by their keys, and limits their rates."""
 
@@ -23,8 +33,8 @@ class Guard:
         self._file, self._clock = file, clock
         self._stamp: object = None
         self._keys: dict[str, Key] | None = {}
-        # By key and kind of call: the requests that it has saved up, and when that was.
-        self._allowances: dict[tuple[str, str], tuple[float, float]] = {}
+        # By key and purpose: the requests that it has saved up, and when that was.
+        self._allowances: dict[tuple[str, Purpose], tuple[float, float]] = {}
         self.needs_key = False
         self._refresh()
 
@@ -45,17 +55,17 @@ class Guard:
             raise AccessDenied("this needs a valid API key, sent as `authorization: Bearer KEY`")
         return key
 
-    def charge(self, key: Key | None, kind: str = "") -> None:
-        """Count one request against a key's rate. It can save up a second's worth of each kind."""
+    def charge(self, key: Key | None, purpose: Purpose = Purpose.SCORING) -> None:
+        """Count one request against a key's rate. It can save up a second's worth."""
         if key is None or key.rate is None:
             return
         now, most = self._clock(), max(1, key.rate)
-        saved, then = self._allowances.get((key.name, kind), (most, now))
+        saved, then = self._allowances.get((key.name, purpose), (most, now))
         saved = min(most, saved + (now - then) * key.rate)
         if saved < 1:
             limit = f"the key {key.name} is over its limit of {key.rate:g} requests a second"
             raise RateLimited(limit, (1 - saved) / key.rate)
-        self._allowances[key.name, kind] = saved - 1, now
+        self._allowances[key.name, purpose] = saved - 1, now
 
     def _refresh(self) -> None:
         if self._file is None:

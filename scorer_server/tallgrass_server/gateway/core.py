@@ -14,15 +14,16 @@ from prometheus_client.registry import Collector
 
 from tallgrass.cost.statement import Query, Statement
 from tallgrass.protocol.content import quote
-from tallgrass.protocol.errors import Unavailable, UnknownModel
+from tallgrass.protocol.errors import AccessDenied, Unavailable, UnknownModel
 from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request
+from tallgrass.protocol.server_status import KeyBudget, ServerStatus
 from tallgrass.protocol.status import status_of
 from tallgrass.system.install import version
 from tallgrass_server.access.budgets import Budgets
-from tallgrass_server.access.guard import Guard
+from tallgrass_server.access.guard import Guard, Purpose
 from tallgrass_server.access.keys import Key
 from tallgrass_server.gateway.admission import Admission, Turn
 from tallgrass_server.gateway.fair_queue import Caller
@@ -80,16 +81,17 @@ class Gateway:
         for model in models.values():
             self.metrics.requests.start_at_zero(model.info.name)
 
-    def let_in(self, authorization: str | None, *, describing: bool = False) -> Key | None:
-        """Check a call's key and its rate. Before anything but a health check, and before its body.
-
-        A call that only asks the scorer to describe itself has an allowance of its own.
-        """
+    def let_in(self, authorization: str | None, purpose: Purpose) -> Key | None:
+        """Check a call's key and its rate: before its body, and for all but health checks."""
+        key = None
         try:
             key = self._guard.identify(authorization)
-            self._guard.charge(key, "describing" if describing else "")
+            self._guard.charge(key, purpose)
         except Exception as error:
-            self.metrics.requests.failed(UNKNOWN_MODEL, status_of(error).grpc)
+            if key is None or purpose is Purpose.SCORING:
+                self.metrics.requests.failed(UNKNOWN_MODEL, status_of(error).grpc)
+            if key and purpose is Purpose.SCORING:
+                self._accounts.refused(key.name, "")
             raise
         return key
 
@@ -106,16 +108,44 @@ class Gateway:
         read = partial(self._writer.statement, query, _confined_to(key))
         return await asyncio.wrap_future(self._reader.submit(lambda: encode(read())))
 
+    async def ledger(self, key: Key | None) -> bytes:
+        if _confined_to(key):
+            raise AccessDenied("the ledger holds every key's runs, so it takes an admin key")
+        return await asyncio.wrap_future(self._reader.submit(self._writer.copy))
+
+    def status(self, key: Key | None) -> ServerStatus:
+        queue, only_key = self._admission.queue, _confined_to(key)
+        budgets = (
+            KeyBudget(one.name, self._accounts.spent(one.name), one.budget)
+            for one in self._guard.keys
+            if one.budget is not None and only_key in ("", one.name)
+        )
+        return ServerStatus(
+            self.outage or "",
+            queue.waiting,
+            round(queue.tokens),
+            self._accounts.price,
+            budgets=tuple(budgets),
+        )
+
     def report(self, key: Key | None, progress: ProgressReport) -> None:
-        self.metrics.runs.progressed(key.name if key else "", progress)
+        if not self._models:
+            raise self._unavailable()
+        model, name = self._models.get(progress.model), key.name if key else ""
+        account = Account(
+            name, progress.run_id, progress.batch_id, model.info.name if model else ""
+        )
+        self._accounts.progressed(account, progress)
+        self.metrics.runs.progressed(name, progress)
 
     def metrics_for(self, key: Key | None, scraper: Hashable | None) -> Collector:
         return self.metrics.view(self._guard.keys, _confined_to(key), scraper)
 
     async def score(self, incoming: Incoming) -> Reply:
-        model = self._models.get(incoming.model)
+        model, key = self._models.get(incoming.model), incoming.key.name if incoming.key else ""
         # Only hosted names become labels, or a client could make any number of series.
         label = model.info.name if model else UNKNOWN_MODEL
+        meter = RequestMeter(self._accounts, Account(key, "", "", label))
         try:
             self._budgets.check_settled(incoming.key)
             if self.outage:
@@ -125,12 +155,13 @@ class Gateway:
                 raise UnknownModel(
                     f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}"
                 )
-            return await self._answer(model, incoming)
-        except asyncio.CancelledError:
-            self.metrics.requests.failed(label, StatusCode.CANCELLED)
-            raise
-        except Exception as error:
-            self.metrics.requests.failed(label, status_of(error).grpc)
+            return await self._answer(model, incoming, meter)
+        except BaseException as error:
+            is_cancelled = isinstance(error, asyncio.CancelledError)
+            code = StatusCode.CANCELLED if is_cancelled else status_of(error).grpc
+            self.metrics.requests.failed(label, code)
+            if not meter.reached_an_engine:
+                self._accounts.refused(key, model.info.name if model else "")
             raise
 
     def interrupt(self) -> None:
@@ -144,7 +175,7 @@ class Gateway:
         while self._under_way and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _answer(self, model: ServedModel, incoming: Incoming) -> Reply:
+    async def _answer(self, model: ServedModel, incoming: Incoming, meter: RequestMeter) -> Reply:
         caller = Caller(incoming.key.name if incoming.key else "", incoming.run_id)
         size, came = incoming.size, self._accounts.clock()
         ticket = self._admission.admit(caller, size, incoming.seconds_left, incoming.questions)
@@ -153,10 +184,7 @@ class Gateway:
         async with self._interruptible(), self._admission.turn(ticket) as turn:
             request = small or await parse(size, incoming.decode)
             account = Account(caller.key, request.run_id, request.batch_id, model.info.name)
-            meter, salt = (
-                RequestMeter(self._accounts, account),
-                incoming.key.cache_salt if incoming.key else "",
-            )
+            meter.account, salt = account, incoming.key.cache_salt if incoming.key else ""
             context = Context(meter, salt, partial(self._before_step, incoming.key, turn, meter))
             try:
                 reply = await model.score(request, context)

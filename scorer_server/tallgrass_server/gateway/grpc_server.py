@@ -1,6 +1,7 @@
 """The gateway's gRPC face: ScorerService, standard health and reflection."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -19,6 +20,7 @@ from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.status import status_of
 from tallgrass.transport.over_grpc import PING_MS
 from tallgrass.v1 import scorer_pb2 as pb
+from tallgrass_server.access.guard import Purpose
 from tallgrass_server.access.keys import Key
 from tallgrass_server.gateway.connections import Connections
 from tallgrass_server.gateway.core import Gateway, Incoming
@@ -27,7 +29,13 @@ from tallgrass_server.gateway.failures import explain
 
 SERVICE = pb.DESCRIPTOR.services_by_name["ScorerService"].full_name
 _OPEN = f"/{health.SERVICE_NAME}/"
-_DESCRIBING = (f"/{SERVICE}/GetInfo", f"/{reflection.SERVICE_NAME}/")
+# Any other call, such as GetInfo or reflection, describes the server.
+_PURPOSES = {
+    f"/{SERVICE}/ScoreOptions": Purpose.SCORING,
+    f"/{SERVICE}/GetCosts": Purpose.ACCOUNTS,
+    f"/{SERVICE}/GetLedger": Purpose.ACCOUNTS,
+    f"/{SERVICE}/ReportProgress": Purpose.PROGRESS,
+}
 # For replies that are on their way out.
 _STOP_SECONDS = 1
 _OPTIONS = [
@@ -66,6 +74,12 @@ def _handlers(gateway: Gateway) -> dict[str, _Method]:
         query = decode_query(_parse(pb.GetCostsRequest, body))
         return await gateway.costs(key, query, lambda s: encode_statement(s).SerializeToString())
 
+    async def get_ledger(key: Key | None, body: bytes, context: Context) -> Message:
+        return pb.GetLedgerResponse(file=await gateway.ledger(key))
+
+    async def get_status(key: Key | None, body: bytes, context: Context) -> Message:
+        return pb.GetStatusResponse(**asdict(gateway.status(key)))
+
     async def report_progress(key: Key | None, body: bytes, context: Context) -> Message:
         message = _parse(pb.ReportProgressRequest, body)
         gateway.report(key, wire.read_given(ProgressReport, message))
@@ -75,6 +89,8 @@ def _handlers(gateway: Gateway) -> dict[str, _Method]:
         f"/{SERVICE}/ScoreOptions": score_options,
         f"/{SERVICE}/GetInfo": get_info,
         f"/{SERVICE}/GetCosts": get_costs,
+        f"/{SERVICE}/GetLedger": get_ledger,
+        f"/{SERVICE}/GetStatus": get_status,
         f"/{SERVICE}/ReportProgress": report_progress,
     }
 
@@ -107,8 +123,8 @@ class _Router(grpc.aio.ServerInterceptor):
         name, metadata = handler_call_details.method, handler_call_details.invocation_metadata
         if not name.startswith(_OPEN):
             try:
-                describing = name.startswith(_DESCRIBING)
-                key = self._gateway.let_in(_authorization(metadata), describing=describing)
+                purpose = _PURPOSES.get(name, Purpose.DESCRIBING)
+                key = self._gateway.let_in(_authorization(metadata), purpose)
             except TallgrassError as error:
                 return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
             if method := self._methods.get(name):

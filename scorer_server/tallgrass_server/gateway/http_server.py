@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import fields
+from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from functools import partial
 from urllib.parse import unquote
@@ -24,14 +24,21 @@ from tallgrass.protocol.system_one import (
     info_to_json,
     reply_to_json,
 )
-from tallgrass_server.access.guard import RateLimited
+from tallgrass_server.access.guard import Purpose, RateLimited
 from tallgrass_server.access.keys import Key
 from tallgrass_server.gateway.connections import Connections
 from tallgrass_server.gateway.core import Gateway, Incoming, parse
 from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.failures import explain
 
-_HEALTH, _MODELS = "/health", "/v1/models"
+_HEALTH = "/health"
+# Any other call reads the accounts: the costs, the ledger or the metrics.
+_PURPOSES = {
+    "/v1/systemone": Purpose.SCORING,
+    "/v1/models": Purpose.DESCRIBING,
+    "/v1/status": Purpose.DESCRIBING,
+    "/v1/progress": Purpose.PROGRESS,
+}
 # What typesafe-sdk asks for unless it is told otherwise.
 _SDK_DEFAULT = "jev-latest"
 # Prometheus sends it, as do the agents that stand in for it.
@@ -72,6 +79,13 @@ def system_one_app(
         )
         return web.json_response(body=body)
 
+    async def ledger(request: web.Request) -> web.Response:
+        file = await gateway.ledger(request[_KEY])
+        return web.Response(body=file, content_type="application/vnd.sqlite3")
+
+    async def status(request: web.Request) -> web.Response:
+        return web.json_response(asdict(gateway.status(request[_KEY])))
+
     async def progress(request: web.Request) -> web.Response:
         names = tuple(field.name for field in fields(ProgressReport))
         body = await _body(request)
@@ -93,8 +107,9 @@ def system_one_app(
     app = web.Application(
         middlewares=[_guarded(gateway, endpoints, connections, _HEALTH)], client_max_size=limit
     )
-    routes = [web.post("/v1/systemone", system_one), web.get(_MODELS, models)]
+    routes = [web.post("/v1/systemone", system_one), web.get("/v1/models", models)]
     routes += [web.get("/v1/costs", costs), web.post("/v1/progress", progress)]
+    routes += [web.get("/v1/ledger", ledger), web.get("/v1/status", status)]
     app.add_routes([*routes, web.get(_HEALTH, health)])
     return app
 
@@ -129,8 +144,8 @@ def _guarded(
     gateway: Gateway, endpoints: Endpoints, connections: Connections, open_path: str | None
 ) -> Middleware:
     def let_in(request: web.Request) -> None:
-        authorization, describing = request.headers.get("authorization"), request.path == _MODELS
-        request[_KEY] = gateway.let_in(authorization, describing=describing)
+        purpose = _PURPOSES.get(request.path, Purpose.ACCOUNTS)
+        request[_KEY] = gateway.let_in(request.headers.get("authorization"), purpose)
         if request[_KEY] is None:
             _refuse_web_pages(request, on_loopback=is_loopback(endpoints.host))
         if peer := request.get_extra_info("peername"):

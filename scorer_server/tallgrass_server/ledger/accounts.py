@@ -5,8 +5,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from threading import RLock
 
+from tallgrass.cost.latency import histogram_of
 from tallgrass.cost.statement import HOUR
 from tallgrass.protocol.content import compact
+from tallgrass.protocol.progress import PLAYING, ProgressReport
 from tallgrass.protocol.reply import Usage
 from tallgrass.protocol.request import Request
 from tallgrass_server.ledger.clock import LedgerClock
@@ -62,13 +64,31 @@ class Accounts:
                     self._remember([fingerprint])
                     self._pending.fingerprints.append(fingerprint)
             now, tokens = self.clock(), (billed, usage.prompt_tokens, usage.computed_tokens)
-            self._pending.add(account, now, Entry(1, 0, *tokens, first=came, last=now))
+            entry = Entry(1, 0, *tokens, first=came, last=now, latency=histogram_of(now - came))
+            self._pending.add(account, now, entry)
         return billed
 
     def failed(self, account: Account, came: float) -> None:
         with self._lock:
             now = self.clock()
             self._pending.add(account, now, Entry(failed_requests=1, first=came, last=now))
+
+    def refused(self, key: str, model: str) -> None:
+        """Record a request that reached no model. It is no run's, so a flood of them is one row."""
+        with self._lock:
+            self._pending.add(Account(key, "", "", model), self.clock(), Entry(refused_requests=1))
+
+    def progressed(self, account: Account, report: ProgressReport) -> None:
+        with self._lock:
+            entry = Entry(
+                decisions=report.new_decisions,
+                badges=report.new_badges,
+                wins=int(report.outcome == "won"),
+                matches=int(report.outcome in ("won", "lost", "tied")),
+                reported=(now := self.clock()),
+                outcome=report.outcome or PLAYING,
+            )
+            self._pending.add(account, now, entry)
 
     def spent(self, key: str) -> float:
         """A key's busy cost over the whole ledger, as far as it is final."""

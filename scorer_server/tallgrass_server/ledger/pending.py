@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tallgrass.cost.latency import add_histograms
 from tallgrass.cost.statement import MINUTE
 from tallgrass_server.ledger.meter import Account, Charge
 
@@ -19,12 +20,40 @@ class Entry(NamedTuple):
     computed_tokens: int = 0
     # Whole, so that an estimate can be taken back exactly.
     busy_us: int = 0
+    # Of requests that reached a model. They stay infinite while there is none.
     first: float = math.inf
     last: float = -math.inf
+    refused_requests: int = 0
+    decisions: int = 0
+    badges: int | None = None
+    wins: int = 0
+    matches: int = 0
+    latency: str = ""
+    # The time and the outcome of the newest report.
+    reported: float | None = None
+    outcome: str = ""
 
     def plus(self, other: "Entry") -> "Entry":
-        counts = (mine + theirs for mine, theirs in zip(self[:-2], other[:-2], strict=True))
-        return Entry._make([*counts, min(self.first, other.first), max(self.last, other.last)])
+        badges = [entry.badges for entry in (self, other) if entry.badges is not None]
+        newest = other if (other.reported or 0) >= (self.reported or 0) else self
+        return Entry(
+            **{name: getattr(self, name) + getattr(other, name) for name in _COUNTS},
+            first=min(self.first, other.first),
+            last=max(self.last, other.last),
+            badges=sum(badges) if badges else None,
+            latency=add_histograms(self.latency, other.latency) if other.latency else self.latency,
+            reported=newest.reported,
+            outcome=newest.outcome,
+        )
+
+    def moved(self, seconds: float) -> "Entry":
+        reported = None if self.reported is None else self.reported + seconds
+        return self._replace(
+            first=self.first + seconds, last=self.last + seconds, reported=reported
+        )
+
+
+_COUNTS = [name for name, kind in Entry.__annotations__.items() if kind is int]
 
 
 @dataclass

@@ -3,12 +3,13 @@
 import math
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tallgrass.cost.ledger_file import (
+    ADDED_COLUMNS,
     APPLICATION_ID,
     FORMAT_VERSION,
     SCHEMA,
@@ -24,17 +25,15 @@ from tallgrass_server.ledger.pending import Entry, PendingEntries
 
 # Older minutes are merged into hours, so that a year's ledger stays small and quick to read.
 _MINUTES_KEPT_FOR = 48 * HOUR
-_COUNTS = Entry._fields[:-2]
-_ADD_UP = (
-    "ON CONFLICT (slot, life, key, run, batch, model) DO UPDATE SET "
-    + "".join(f"{name} = {name} + excluded.{name}, " for name in _COUNTS)
-    + "first = min(first, excluded.first), last = max(last, excluded.last)"
-)
+_PLACE = "slot = ? AND life = ? AND key = ? AND run = ? AND batch = ? AND model = ?"
 # Only a writer needs it, so a ledger without it gets it when it is next written.
 _CLOCKS = """CREATE TABLE IF NOT EXISTS clocks (
     life INTEGER PRIMARY KEY REFERENCES lives, boot TEXT, booted REAL NOT NULL, shift REAL NOT NULL
 )"""
 _DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)
+
+# A row of `usage`: its slot, life, key, run, batch and model; and the rest.
+_Usage = tuple[tuple[Any, ...], Entry]
 
 
 class Store:
@@ -61,7 +60,7 @@ class Store:
                 self._redate(setting, now)
             life = (self._life, self._started + shift, now + shift, self._price)
             database.execute("INSERT OR REPLACE INTO lives VALUES (?, ?, ?, ?)", life)
-            rows = [(s, self._life, *who, *entry) for (s, who), entry in pending.entries.items()]
+            rows = [((s, self._life, *who), entry) for (s, who), entry in pending.entries.items()]
             oldest = self._add(rows, shift)
             marks = [(fingerprint,) for fingerprint in pending.fingerprints]
             database.executemany("INSERT INTO billed (fingerprint) VALUES (?)", marks)
@@ -85,11 +84,11 @@ class Store:
         if database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0] == 0:
             with self._transaction():
                 database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                database.execute("PRAGMA user_version = 1")
                 for statement in SCHEMA:
                     database.execute(statement)
                 database.execute("INSERT INTO ledger VALUES (?, 0)", [secrets.token_hex(16)])
-        check_format(database, file)
+        version = check_format(database, file)
         self.spent = spent_by_key(database)
         marks = database.execute("SELECT fingerprint FROM billed ORDER BY number")
         self.fingerprints: list[int] = [fingerprint for (fingerprint,) in marks]
@@ -99,21 +98,39 @@ class Store:
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA wal_autocheckpoint = 1")
         database.execute("PRAGMA synchronous = NORMAL")
+        if version < FORMAT_VERSION:
+            self._migrate()
 
-    def _add(self, rows: Iterable[Sequence[Any]], shift: float) -> float:
+    def _migrate(self) -> None:
+        """Bring format 1 up to date. It rewrites no row, and a kill leaves it wholly undone."""
+        with self._transaction() as database:
+            for name, (kind, value) in ADDED_COLUMNS.items():
+                database.execute(f"ALTER TABLE usage ADD COLUMN {name} {kind} DEFAULT {value}")
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _add(self, rows: Iterable[_Usage], shift: float = 0, slot_size: int = MINUTE) -> float:
         """Add rows of usage, moved in time. Gives the oldest slot among them."""
-        moved = [
+        oldest = math.inf
+        for (slot, *who), entry in rows:
             # By its last moment, which lies in both its slot and its life.
-            (
-                (max(slot, last - 0.001) + shift) // MINUTE * MINUTE,
-                *rest,
-                first + shift,
-                last + shift,
-            )
-            for slot, *rest, first, last in rows
-        ]
-        self._database.executemany(f"INSERT INTO usage VALUES (?{', ?' * 13}) {_ADD_UP}", moved)
-        return min((row[0] for row in moved), default=math.inf)
+            moment = max(slot, entry.last - 0.001, entry.reported or 0) + shift
+            place, entry = (moment // slot_size * slot_size, *who), entry.moved(shift)
+            for _, stored in self._select(_PLACE, *place):
+                entry = stored.plus(entry)
+            values = *place, *entry
+            marks = ", ".join("?" * len(values))
+            self._database.execute(f"INSERT OR REPLACE INTO usage VALUES ({marks})", values)
+            oldest = min(oldest, place[0])
+        return oldest
+
+    def _select(self, where: str, *values: object) -> list[_Usage]:
+        rows = self._database.execute(f"SELECT * FROM usage WHERE {where}", values)
+        return [(row[:6], Entry._make(row[6:])) for row in rows]
+
+    def _take(self, where: str, *values: object) -> list[_Usage]:
+        rows = self._select(where, *values)
+        self._database.execute(f"DELETE FROM usage WHERE {where}", values)
+        return rows
 
     def _redate(self, setting: Setting, now: float) -> None:
         """Move what is stored to the system clock as it stands, so that every age stays true."""
@@ -131,22 +148,17 @@ class Store:
         if database.execute(
             "UPDATE ledger SET hourly_before = ?1 WHERE hourly_before > ?1", [recent]
         ).rowcount:
-            self._move("slot >= ?", recent, 0)
+            self._add(self._take("slot >= ?", recent))
         oldest = math.inf
         for life, shift in shifts(list(lives.values()), setting.shift):
             if change := shift - done.get(life, shift):
                 moved = "UPDATE lives SET started = started + ?1, ended = ended + ?1 WHERE id = ?2"
                 database.execute(moved, [change, life])
-                oldest = min(oldest, self._move("life = ?", life, change))
+                oldest = min(oldest, self._add(self._take("life = ?", life), change))
             if change or life == self._life:
                 clock = life, lives[life].boot, lives[life].booted, shift
                 database.execute("INSERT OR REPLACE INTO clocks VALUES (?, ?, ?, ?)", clock)
         self._merge_minutes(now + setting.shift, oldest)
-
-    def _move(self, where: str, value: float, seconds: float) -> float:
-        rows = self._database.execute(f"SELECT * FROM usage WHERE {where}", [value]).fetchall()
-        self._database.execute(f"DELETE FROM usage WHERE {where}", [value])
-        return self._add(rows, seconds)
 
     def _merge_minutes(self, now: float, oldest_written: float) -> None:
         database = self._database
@@ -155,10 +167,8 @@ class Store:
         # A life that was moved back, or days with a full disk, can write before `done`.
         if (since := min(done, oldest_written)) == until:
             return
-        minutes = f"FROM usage WHERE slot >= ? AND slot < ? AND slot % {HOUR}"
-        columns = f"slot - slot % {HOUR}, life, key, run, batch, model, {', '.join(Entry._fields)}"
-        database.execute(f"INSERT INTO usage SELECT {columns} {minutes} {_ADD_UP}", [since, until])
-        database.execute(f"DELETE {minutes}", [since, until])
+        minutes = self._take(f"slot >= ? AND slot < ? AND slot % {HOUR}", since, until)
+        self._add(minutes, slot_size=HOUR)
         database.execute("UPDATE ledger SET hourly_before = ?", [until])
 
     @contextmanager

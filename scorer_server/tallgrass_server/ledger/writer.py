@@ -3,7 +3,8 @@
 import logging
 import re
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,8 +13,9 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from tallgrass.cost.ledger_file import BadLedger, open_ledger, read_statement, spent_by_key
-from tallgrass.cost.statement import Query, Statement
+from tallgrass.cost.ledger_file import MAX_COPY_BYTES, BadLedger, open_ledger, spent_by_key
+from tallgrass.cost.ledger_query import read_statement
+from tallgrass.cost.statement import SCORER, Query, Statement
 from tallgrass.protocol.errors import InputError, InvalidRequest, TallgrassError, Unavailable
 from tallgrass_server.ledger.accounts import REMEMBERED_IDS, Accounts
 from tallgrass_server.ledger.pending import PendingEntries
@@ -105,12 +107,27 @@ class LedgerWriter:
             self._unwritten, self.written_until, self._fault = PendingEntries(), now, ""
 
     def statement(self, query: Query, only_key: str) -> Statement:
+        if SCORER in query.by:
+            raise InvalidRequest("a scorer has one ledger, so only a client can group by scorer")
+        with self._reading() as file:
+            query = query.at(self.accounts.clock() + self.accounts.clock.setting().shift)
+            return replace(read_statement(file, query, only_key), warning=self._fault)
+
+    def copy(self) -> bytes:
+        """The whole ledger as it stands, as the bytes of a file."""
+        with self._reading() as file, open_ledger(file) as database:
+            if file.stat().st_size > MAX_COPY_BYTES:
+                raise InvalidRequest("the ledger is over 1 GiB; copy it on the scorer's machine")
+            return database.serialize()
+
+    @contextmanager
+    def _reading(self) -> Iterator[Path]:
+        """The file, brought up to date."""
         if self.file is None:
             raise InvalidRequest("this scorer keeps no ledger")
         self.write()
-        query = query.at(self.accounts.clock() + self.accounts.clock.setting().shift)
         try:
-            return replace(read_statement(self.file, query, only_key), warning=self._fault)
+            yield self.file
         except BadLedger as error:
             raise Unavailable(self._fault or str(error)) from None
 

@@ -206,7 +206,7 @@ def test_servers_that_share_a_folder_get_a_ledger_each(file):
 @pytest.mark.parametrize(
     ("change", "phrase"),
     [
-        ("PRAGMA user_version = 2", "upgrade Tallgrass"),
+        ("PRAGMA user_version = 3", "upgrade Tallgrass"),
         ("PRAGMA application_id = 0", "no Tallgrass ledger"),
         ("DROP TABLE usage", "damaged"),
         (None, "damaged"),
