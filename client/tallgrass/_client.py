@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 import tenacity
 
+from tallgrass.monitoring.client_span import traced
 from tallgrass.protocol.address import Address
 from tallgrass.protocol.content import Content
 from tallgrass.protocol.errors import InputError, Unavailable, asked_pause
@@ -121,7 +122,8 @@ class Client(_Calls):
 
     def score(self, request: Request | dict[str, Any]) -> Reply:
         """Answer every question of a request, which can also be System One JSON as a dict."""
-        return self._call(partial(self._transport.score, self._completed(request)))
+        with traced(request := self._completed(request)):
+            return self._call(partial(self._transport.score, request))
 
     def info(self) -> Info:
         """List the scorer's models and limits."""
@@ -164,7 +166,8 @@ class AsyncClient(_Calls):
 
     async def score(self, request: Request | dict[str, Any]) -> Reply:
         """Answer every question of a request, which can also be System One JSON as a dict."""
-        return await self._call(partial(self._transport.score_async, self._completed(request)))
+        with traced(request := self._completed(request)):
+            return await self._call(partial(self._transport.score_async, request))
 
     async def info(self) -> Info:
         """List the scorer's models and limits."""

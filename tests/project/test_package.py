@@ -76,7 +76,7 @@ def test_the_public_names():
 
 def test_importing_the_client_loads_nothing_heavy_and_no_command_line():
     result = run(sys.executable, "-c", "import sys, tallgrass; print(*sys.modules)", check=True)
-    assert not set(result.stdout.split()) & {*HEAVY, "typer", "rich", "httpx"}
+    assert not set(result.stdout.split()) & {*HEAVY, "typer", "rich", "httpx", "urllib.request"}
 
 
 def test_the_wheel_holds_all_four_packages_and_their_data(wheel):

@@ -30,7 +30,7 @@ from tallgrass_server.triton.repository import write_model
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sysconfig.get_path("scripts"), "tallgrass"))
-ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("TALLGRASS_")}
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("TALLGRASS_", "OTEL_"))}
 # For a server whose model is beside the point. It then starts in a fifth of the time.
 STAND_IN = ENVIRONMENT | {"PYTHONPATH": str(ROOT / "tests/support/stand_in")}
 

@@ -27,7 +27,11 @@ class Extra:
 
     @property
     def is_installed(self) -> bool:
-        return all(find_spec(module) for module in self.modules.split())
+        try:
+            return all(find_spec(module) for module in self.modules.split())
+        except ModuleNotFoundError:
+            # The parent of a dotted name.
+            return False
 
     def require(self, purpose: str) -> None:
         if not self.is_installed:
@@ -44,6 +48,7 @@ SERVER_EXTRA = Extra(
 )
 CPU_EXTRA = Extra("cpu", f"{SERVER_EXTRA.modules} torch transformers")
 GPU_EXTRA = Extra("gpu", f"{SERVER_EXTRA.modules} vllm")
+OTEL_EXTRA = Extra("otel", "opentelemetry.sdk opentelemetry.exporter.otlp")
 VIDEO_EXTRA = Extra("video", "av noto_cjk_sans_otc PIL")
 
 

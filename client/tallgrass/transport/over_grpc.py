@@ -13,6 +13,7 @@ from grpc import StatusCode
 
 from tallgrass.cost.statement import Query, Statement
 from tallgrass.cost.wire import decode_statement, encode_query
+from tallgrass.monitoring.client_span import trace_headers
 from tallgrass.protocol import wire
 from tallgrass.protocol.address import Address
 from tallgrass.protocol.errors import (
@@ -119,7 +120,8 @@ class GrpcTransport:
             if self._owner != os.getpid():
                 self._channel = self._open(channels)
                 self._stub, self._owner = ScorerServiceStub(self._channel), os.getpid()
-        return getattr(self._stub, method)(message, timeout=seconds, metadata=self._metadata)
+        metadata = (*self._metadata, *trace_headers(self._address).items())
+        return getattr(self._stub, method)(message, timeout=seconds, metadata=metadata)
 
     def _open(self, channels: Any) -> Any:
         target = self._address.target

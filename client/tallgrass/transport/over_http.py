@@ -15,6 +15,7 @@ import httpx
 
 from tallgrass.cost.statement import Query, Statement
 from tallgrass.cost.wire import query_to_parameters, statement_from_json
+from tallgrass.monitoring.client_span import trace_headers
 from tallgrass.protocol.address import is_loopback
 from tallgrass.protocol.content import compact, quote
 from tallgrass.protocol.errors import (
@@ -139,7 +140,7 @@ class HttpTransport:
             request = labelled(request, model=self._default_model)
         body = compact(request.to_json()).encode()
         check_size(len(body))
-        headers = {"content-type": "application/json"}
+        headers = {"content-type": "application/json", **trace_headers(self._root)}
         for name, header in ID_HEADERS.items():
             if value := getattr(request, name):
                 headers[header] = percent_encode(value)

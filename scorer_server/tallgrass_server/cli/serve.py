@@ -142,6 +142,15 @@ def serve(
         Path | None,
         _cost(metavar="FILE", help="The record of costs. By default, ledger.sqlite in --data-dir."),
     ] = None,
+    request_log: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Add a line of JSON to this file for each request: who asked, how it ended and "
+            "what it used, but never its text. - is standard output.",
+        ),
+    ] = None,
     triton: Annotated[
         str | None,
         engine_option(
@@ -189,6 +198,7 @@ def serve(
         queue_tokens=queue_tokens,
         gpu_hour_price=gpu_hour_price,
         ledger=ledger,
+        request_log=request_log,
         triton=triton,
         triton_wait=triton_wait,
         in_process=in_process,

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from tallgrass.protocol.errors import Overloaded
 from tallgrass.protocol.info import LIMITS
 from tallgrass_server.gateway.fair_queue import Caller, FairQueue, Ticket
+from tallgrass_server.monitoring.call_record import stage
 
 # However short a question is, it has the template's tokens around it.
 _FEWEST_TOKENS = 64
@@ -112,7 +113,8 @@ class Admission:
     async def _wait_for_slot(self, turn: Turn) -> None:
         started = self._clock()
         self._fill_slots()
-        await turn.has_slot.wait()
+        with stage("queue"):
+            await turn.has_slot.wait()
         turn.waited += self._clock() - started
 
     def _record_speed(self, turn: Turn) -> None:

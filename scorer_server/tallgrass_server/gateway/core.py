@@ -32,7 +32,9 @@ from tallgrass_server.gateway.steps import Step
 from tallgrass_server.ledger.meter import Account
 from tallgrass_server.ledger.metered_engine import RequestMeter
 from tallgrass_server.ledger.writer import LedgerWriter
+from tallgrass_server.monitoring.call_record import note, note_ids, note_reply
 from tallgrass_server.monitoring.metrics import Metrics
+from tallgrass_server.monitoring.recorder import Recorder
 from tallgrass_server.monitoring.requests import UNKNOWN_MODEL
 
 _POLL_SECONDS = 0.02
@@ -63,7 +65,12 @@ class Gateway:
     """Answers the calls of both transports: requests, costs, progress and metrics."""
 
     def __init__(
-        self, guard: Guard, budgets: Budgets, admission: Admission, writer: LedgerWriter
+        self,
+        guard: Guard,
+        budgets: Budgets,
+        admission: Admission,
+        writer: LedgerWriter,
+        recorder: Recorder | None = None,
     ) -> None:
         self._guard, self._budgets, self._admission = guard, budgets, admission
         self._writer, self._accounts = writer, writer.accounts
@@ -74,6 +81,9 @@ class Gateway:
         # Why requests cannot be answered now, if they cannot.
         self.outage: str | None = "the scorer is loading its models"
         self.metrics = Metrics(writer, self._levels)
+        self.recorder = recorder
+        if recorder and recorder.log:
+            self.metrics.requests.registry.register(recorder.log.dropped)
 
     def host(self, models: Mapping[str, ServedModel]) -> None:
         """Serve these, each under every name that it has. The first is the default."""
@@ -86,6 +96,7 @@ class Gateway:
         key = None
         try:
             key = self._guard.identify(authorization)
+            note(key=key.name if key else None)
             self._guard.charge(key, purpose)
         except Exception as error:
             if key is None or purpose is Purpose.SCORING:
@@ -146,6 +157,8 @@ class Gateway:
         # Only hosted names become labels, or a client could make any number of series.
         label = model.info.name if model else UNKNOWN_MODEL
         meter = RequestMeter(self._accounts, Account(key, "", "", label))
+        note(model=label, bytes=incoming.size, questions=incoming.questions)
+        note_ids(run_id=incoming.run_id)
         try:
             self._budgets.check_settled(incoming.key)
             if self.outage:
@@ -183,6 +196,7 @@ class Gateway:
         small = incoming.decode() if size <= _PARSED_AT_ONCE else None
         async with self._interruptible(), self._admission.turn(ticket) as turn:
             request = small or await parse(size, incoming.decode)
+            note_ids(batch_id=request.batch_id, request_id=request.request_id)
             account = Account(caller.key, request.run_id, request.batch_id, model.info.name)
             meter.account, salt = account, incoming.key.cache_salt if incoming.key else ""
             context = Context(meter, salt, partial(self._before_step, incoming.key, turn, meter))
@@ -196,6 +210,7 @@ class Gateway:
         reply = replace(reply, timing=timing, cost=meter.cost)
         self._admission.learn(size, reply.usage.billed_tokens)
         billed = self._accounts.answered(account, came, request, reply.usage)
+        note_reply(reply, billed)
         self.metrics.answered(account, reply, billed, self._accounts.clock() - came)
         return reply
 

@@ -26,6 +26,7 @@ from tallgrass_server.gateway.connections import Connections
 from tallgrass_server.gateway.core import Gateway, Incoming
 from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.failures import explain
+from tallgrass_server.gateway.recording import recording_interceptors
 
 SERVICE = pb.DESCRIPTOR.services_by_name["ScorerService"].full_name
 _OPEN = f"/{health.SERVICE_NAME}/"
@@ -148,9 +149,8 @@ class GrpcServer:
 
     def __init__(self, gateway: Gateway, endpoints: Endpoints, connections: Connections) -> None:
         options = [*_OPTIONS, ("grpc.max_allowed_incoming_connections", connections.most)]
-        self._server = grpc.aio.server(
-            options=options, interceptors=[_Router(gateway, connections)]
-        )
+        interceptors = [*recording_interceptors(gateway.recorder), _Router(gateway, connections)]
+        self._server = grpc.aio.server(options=options, interceptors=interceptors)
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         services = (SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME)

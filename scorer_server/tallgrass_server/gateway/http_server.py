@@ -30,6 +30,7 @@ from tallgrass_server.gateway.connections import Connections
 from tallgrass_server.gateway.core import Gateway, Incoming, parse
 from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.failures import explain
+from tallgrass_server.gateway.recording import recording_middlewares
 
 _HEALTH = "/health"
 # Any other call reads the accounts: the costs, the ledger or the metrics.
@@ -107,6 +108,7 @@ def system_one_app(
     app = web.Application(
         middlewares=[_guarded(gateway, endpoints, connections, _HEALTH)], client_max_size=limit
     )
+    app.middlewares[:0] = recording_middlewares(gateway.recorder, _HEALTH)
     routes = [web.post("/v1/systemone", system_one), web.get("/v1/models", models)]
     routes += [web.get("/v1/costs", costs), web.post("/v1/progress", progress)]
     routes += [web.get("/v1/ledger", ledger), web.get("/v1/status", status)]

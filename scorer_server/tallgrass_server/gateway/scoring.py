@@ -16,6 +16,7 @@ from tallgrass_server.engines.contract import Prompt
 from tallgrass_server.gateway.steps import Step, split
 from tallgrass_server.ledger.metered_engine import MeteredEngine, RequestMeter
 from tallgrass_server.models.catalogue import Temperatures
+from tallgrass_server.monitoring.call_record import stage
 from tallgrass_server.prompt.compiler import Compiled, Compiler
 
 
@@ -62,7 +63,8 @@ class SingleModel:
     async def compile(self, request: Request, context: Context) -> tuple[Compiled, float]:
         """Compile in a thread, so that one huge state does not hold up every other request."""
         started = time.perf_counter()
-        compiled = await asyncio.to_thread(self._compiler.compile, request, context.cache_salt)
+        with stage("compile", model=self.info.name):
+            compiled = await asyncio.to_thread(self._compiler.compile, request, context.cache_salt)
         return compiled, (time.perf_counter() - started) * 1000
 
     async def read(
@@ -77,9 +79,10 @@ class SingleModel:
         readouts = []
         for step in split(list(prompts.values())):
             await context.before_step(step)
-            readouts.append(
-                await self._engine.score(step.prompts, context.cache_salt, context.meter)
-            )
+            with stage("engine", model=self.info.name, prompts=len(step.prompts)) as noted:
+                readout = await self._engine.score(step.prompts, context.cache_salt, context.meter)
+                noted.update(queue_ms=readout.queue_ms, compute_ms=readout.compute_ms)
+            readouts.append(readout)
         answers, rows = {}, (logits for readout in readouts for logits in readout.logits)
         for name, logits in zip(prompts, rows, strict=True):
             question = request.questions[name]

@@ -16,6 +16,7 @@ from tallgrass_server.gateway.endpoints import Endpoints, plan_endpoints
 from tallgrass_server.ledger.accounts import Accounts
 from tallgrass_server.ledger.clock import Clock
 from tallgrass_server.ledger.writer import LedgerWriter
+from tallgrass_server.monitoring.recorder import open_recorder
 from tallgrass_server.serving.backends import (
     Backend,
     InProcess,
@@ -45,6 +46,7 @@ class ServerSettings:
     queue_tokens: int
     gpu_hour_price: float | None
     ledger: Path | None
+    request_log: Path | None
     triton: str | None
     triton_wait: float
     in_process: bool
@@ -63,7 +65,11 @@ def run_server(models: ModelOptions, settings: ServerSettings) -> None:
         progress.print(f"Every request needs one of the keys in {keys.path}")
     triton = parse_address(settings.triton) if settings.triton else None
     # Before the models are fetched, since the GPU is paid for meanwhile.
-    with exiting_if_stuck(), _open_ledger(settings) as writer:
+    with (
+        exiting_if_stuck(),
+        open_recorder(settings.request_log) as recorder,
+        _open_ledger(settings) as writer,
+    ):
         budgets = Budgets(writer, None if anyone else claim_budgets(settings.data_dir))
         budgets.check_enforceable(guard.keys)
         model_set = ModelSet(models, weights=triton is None)
@@ -73,16 +79,20 @@ def run_server(models: ModelOptions, settings: ServerSettings) -> None:
             else local_backend(settings.data_dir, in_process=settings.in_process)
         )
         admission = Admission(settings.queue_tokens, model_set.slots)
-        serve(model_set, backend, Gateway(guard, budgets, admission, writer), endpoints)
+        serve(model_set, backend, Gateway(guard, budgets, admission, writer, recorder), endpoints)
 
 
 def run_embedded(models: ModelOptions, settings: ServerSettings) -> None:
     """Serve the parent process until it ends: by gRPC on any port, with no keys and no files."""
     stop_when_input_closes()
-    with exiting_if_stuck(), LedgerWriter(_new_accounts(settings), None) as writer:
+    with (
+        exiting_if_stuck(),
+        open_recorder(None) as recorder,
+        LedgerWriter(_new_accounts(settings), None) as writer,
+    ):
         model_set = ModelSet(models)
         admission = Admission(settings.queue_tokens, model_set.slots)
-        gateway = Gateway(Guard(None), Budgets(writer), admission, writer)
+        gateway = Gateway(Guard(None), Budgets(writer), admission, writer, recorder)
         endpoints = Endpoints("127.0.0.1", 0, None, None, None)
         serve(model_set, embedded_backend(), gateway, endpoints, says_ready=False)
 

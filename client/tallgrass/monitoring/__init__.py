@@ -1,0 +1,1 @@
+"""What joins Tallgrass to OpenTelemetry, Prometheus and Grafana. docs/monitoring.md has the use."""
