@@ -64,6 +64,12 @@ def spent_by_key(database: sqlite3.Connection) -> dict[str, float]:
     return dict(database.execute(f"{spent} GROUP BY key"))
 
 
+def spent_in_all(database: sqlite3.Connection) -> float:
+    """What the GPU has cost, busy and idle."""
+    [usd] = database.execute("SELECT total((ended - started) * price) / 3600 FROM lives").fetchone()
+    return float(usd)
+
+
 @contextmanager
 def open_ledger(file: Path) -> Iterator[sqlite3.Connection]:
     """Open a ledger to read, as the newest format. It may be in use, or on a read-only volume."""

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _port = partial(typer.Option, min=0, max=65535, metavar="PORT", rich_help_panel="Ports")
 _access = partial(typer.Option, rich_help_panel="Access")
 _cost = partial(typer.Option, rich_help_panel="Cost")
+_YEAR = 365 * 86_400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,6 +143,34 @@ def serve(
         Path | None,
         _cost(metavar="FILE", help="The record of costs. By default, ledger.sqlite in --data-dir."),
     ] = None,
+    stop_when_idle: Annotated[
+        float | None,
+        time_option(
+            "Stop after this long with no request to score, such as 30m.",
+            least=1,
+            most=_YEAR,
+            envvar="TALLGRASS_STOP_WHEN_IDLE",
+            rich_help_panel="Cost",
+        ),
+    ] = None,
+    max_spend: Annotated[
+        float | None,
+        _cost(
+            metavar="USD",
+            envvar="TALLGRASS_MAX_SPEND",
+            help="Stop once the GPU has cost this much, busy or idle. Earlier servers in the "
+            "ledger count too, so a restart does not reset it.",
+        ),
+    ] = None,
+    on_stop: Annotated[
+        str | None,
+        _cost(
+            metavar="COMMAND",
+            envvar="TALLGRASS_ON_STOP",
+            help="A shell command to run after either of those two stops, such as one that shuts "
+            "the machine down. A stopped server alone does not end the rent.",
+        ),
+    ] = None,
     request_log: Annotated[
         Path | None,
         typer.Option(
@@ -169,7 +198,7 @@ def serve(
     data_dir: DataDir = None,
     embedded: Annotated[bool, typer.Option("--embedded", hidden=True)] = False,
 ) -> None:
-    """Host models for clients to ask, until Ctrl-C.
+    """Host models for clients to ask, until Ctrl-C or a limit on time or cost.
 
     The models run in NVIDIA's Triton Inference Server, which this command starts. Once they are
     ready, it prints the address to give as --scorer.
@@ -198,6 +227,9 @@ def serve(
         queue_tokens=queue_tokens,
         gpu_hour_price=gpu_hour_price,
         ledger=ledger,
+        stop_when_idle=stop_when_idle,
+        max_spend=max_spend,
+        on_stop=on_stop,
         request_log=request_log,
         triton=triton,
         triton_wait=triton_wait,

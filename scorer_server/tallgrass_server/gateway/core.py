@@ -25,6 +25,7 @@ from tallgrass.system.install import version
 from tallgrass_server.access.budgets import Budgets
 from tallgrass_server.access.guard import Guard, Purpose
 from tallgrass_server.access.keys import Key
+from tallgrass_server.access.limits import Limits
 from tallgrass_server.gateway.admission import Admission, Turn
 from tallgrass_server.gateway.fair_queue import Caller
 from tallgrass_server.gateway.scoring import Context, ServedModel
@@ -71,7 +72,9 @@ class Gateway:
         admission: Admission,
         writer: LedgerWriter,
         recorder: Recorder | None = None,
+        limits: Limits | None = None,
     ) -> None:
+        self.limits = limits or Limits(writer)
         self._guard, self._budgets, self._admission = guard, budgets, admission
         self._writer, self._accounts = writer, writer.accounts
         # Not the threads that compile requests, which statements would otherwise hold up.
@@ -136,7 +139,10 @@ class Gateway:
             queue.waiting,
             round(queue.tokens),
             self._accounts.price,
-            budgets=tuple(budgets),
+            self.limits.max_spend,
+            self.limits.spent_usd,
+            self.limits.idle_seconds_left,
+            tuple(budgets),
         )
 
     def report(self, key: Key | None, progress: ProgressReport) -> None:
@@ -160,15 +166,16 @@ class Gateway:
         note(model=label, bytes=incoming.size, questions=incoming.questions)
         note_ids(run_id=incoming.run_id)
         try:
-            self._budgets.check_settled(incoming.key)
-            if self.outage:
-                raise self._unavailable()
-            if model is None:
-                hosted = ", ".join(info.name for info in self.info().models)
-                raise UnknownModel(
-                    f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}"
-                )
-            return await self._answer(model, incoming, meter)
+            with self.limits.working():
+                self._budgets.check_settled(incoming.key)
+                if self.outage:
+                    raise self._unavailable()
+                if model is None:
+                    hosted = ", ".join(info.name for info in self.info().models)
+                    raise UnknownModel(
+                        f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}"
+                    )
+                return await self._answer(model, incoming, meter)
         except BaseException as error:
             is_cancelled = isinstance(error, asyncio.CancelledError)
             code = StatusCode.CANCELLED if is_cancelled else status_of(error).grpc
@@ -218,6 +225,7 @@ class Gateway:
         self, key: Key | None, turn: Turn, meter: RequestMeter, step: Step
     ) -> None:
         await self._admission.step(turn, step.tokens, step.tokens_left)
+        self.limits.check()
         if step.tokens_done:
             # At its speed so far. Stopping now leaves the key the rest of its budget.
             speed = meter.seconds / (turn.tokens_asked - step.tokens)
@@ -244,6 +252,8 @@ class Gateway:
         yield "queue_requests", "Requests that wait for their turn.", queue.waiting
 
     def _unavailable(self) -> Unavailable:
+        if refusal := self.limits.refusal():
+            return refusal
         return Unavailable(f"{self.outage or 'the scorer was interrupted'}; try again shortly")
 
 

@@ -61,13 +61,18 @@ class LedgerWriter:
         """Whether the accounts have what earlier servers wrote."""
         return self._store is not None
 
-    def count_other_ledgers(self, folder: Path) -> None:
-        """Add to each key's spending what it has spent on other servers of this data folder."""
+    def other_ledgers(self, folder: Path) -> Iterator[Path]:
+        """The ledgers of this data folder's other servers, running or gone."""
         for file in folder.glob("ledger*.sqlite"):
             is_own = self.file and file.resolve() == self.file.resolve()
             if re.fullmatch(r"ledger(-[0-9]+)?", file.stem) and file.stat().st_size and not is_own:
-                with open_ledger(file) as database:
-                    self.accounts.restore(spent_by_key(database), ())
+                yield file
+
+    def count_other_ledgers(self, folder: Path) -> None:
+        """Add to each key's spending what it has spent on other servers of this data folder."""
+        for file in self.other_ledgers(folder):
+            with open_ledger(file) as database:
+                self.accounts.restore(spent_by_key(database), ())
 
     def __enter__(self) -> Self:
         self.write()

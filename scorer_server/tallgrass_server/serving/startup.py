@@ -1,14 +1,17 @@
 """Puts a server together from its settings, and runs it."""
 
 import errno
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from tallgrass.cost.money import check_usd
 from tallgrass.protocol.errors import InputError
 from tallgrass.system.console import progress
 from tallgrass_server.access.budgets import Budgets, claim_budgets
 from tallgrass_server.access.guard import Guard, make_guard
 from tallgrass_server.access.keys import KeyFile
+from tallgrass_server.access.limits import Limits
 from tallgrass_server.access.tls import load_tls
 from tallgrass_server.gateway.admission import Admission
 from tallgrass_server.gateway.core import Gateway
@@ -25,6 +28,7 @@ from tallgrass_server.serving.backends import (
     exiting_if_stuck,
 )
 from tallgrass_server.serving.model_set import ModelOptions, ModelSet
+from tallgrass_server.serving.on_stop import ending_at_limit, unless_limit
 from tallgrass_server.serving.supervisor import serve, stop_when_input_closes
 from tallgrass_server.triton import install
 from tallgrass_server.triton.address import parse_address
@@ -46,6 +50,9 @@ class ServerSettings:
     queue_tokens: int
     gpu_hour_price: float | None
     ledger: Path | None
+    stop_when_idle: float | None
+    max_spend: float | None
+    on_stop: str | None
     request_log: Path | None
     triton: str | None
     triton_wait: float
@@ -53,7 +60,8 @@ class ServerSettings:
 
 
 def run_server(models: ModelOptions, settings: ServerSettings) -> None:
-    """Serve until a signal. Whatever can be refused is, before a model is downloaded."""
+    """Serve until a signal or a limit. Whatever can be refused is, before a model is downloaded."""
+    _check_limits(settings)
     host, keys, anyone = settings.host, KeyFile(settings.data_dir), settings.no_auth
     tls = load_tls(settings.tls_cert, settings.tls_key)
     guard = make_guard(
@@ -64,22 +72,32 @@ def run_server(models: ModelOptions, settings: ServerSettings) -> None:
     if guard.needs_key:
         progress.print(f"Every request needs one of the keys in {keys.path}")
     triton = parse_address(settings.triton) if settings.triton else None
+
+    def fetch() -> tuple[ModelSet, Backend]:
+        model_set = ModelSet(models, weights=triton is None)
+        if triton:
+            return model_set, RunningTriton(triton, settings.triton_wait)
+        return model_set, local_backend(settings.data_dir, in_process=settings.in_process)
+
     # Before the models are fetched, since the GPU is paid for meanwhile.
-    with (
-        exiting_if_stuck(),
-        open_recorder(settings.request_log) as recorder,
-        _open_ledger(settings) as writer,
-    ):
+    with ExitStack() as opened:
+        recorder = opened.enter_context(open_recorder(settings.request_log))
+        writer = _open_ledger(settings)
+        # Which of a folder's ledgers a server gets depends on who else runs, so all of them count.
+        folder = None if settings.ledger else settings.data_dir
+        limits = Limits(writer, settings.stop_when_idle, settings.max_spend, folder)
+        recording = opened.pop_all()
+    limits.poll()
+    ending = ending_at_limit(limits, settings.on_stop, writer.file)
+    with exiting_if_stuck(), ending, recording, writer:
+        if limits.stop:
+            return
         budgets = Budgets(writer, None if anyone else claim_budgets(settings.data_dir))
         budgets.check_enforceable(guard.keys)
-        model_set = ModelSet(models, weights=triton is None)
-        backend = (
-            RunningTriton(triton, settings.triton_wait)
-            if triton
-            else local_backend(settings.data_dir, in_process=settings.in_process)
-        )
+        model_set, backend = unless_limit(limits, fetch)
         admission = Admission(settings.queue_tokens, model_set.slots)
-        serve(model_set, backend, Gateway(guard, budgets, admission, writer, recorder), endpoints)
+        gateway = Gateway(guard, budgets, admission, writer, recorder, limits)
+        serve(model_set, backend, gateway, endpoints)
 
 
 def run_embedded(models: ModelOptions, settings: ServerSettings) -> None:
@@ -119,6 +137,17 @@ def embedded_backend() -> Backend:
         progress.print(f"Going without Triton: {reason}")
         return InProcess()
     return OwnTriton(install.install(), log=None)
+
+
+def _check_limits(settings: ServerSettings) -> None:
+    check_usd(settings.max_spend, "--max-spend")
+    if settings.max_spend is not None and not settings.gpu_hour_price:
+        raise InputError("--max-spend needs a --gpu-hour-price above 0")
+    if settings.on_stop is not None:
+        if settings.stop_when_idle is None and settings.max_spend is None:
+            raise InputError("--on-stop runs only after --stop-when-idle or --max-spend; give one")
+        if not settings.on_stop.strip():
+            raise InputError("--on-stop is empty; give it a command")
 
 
 def _new_accounts(settings: ServerSettings) -> Accounts:

@@ -20,11 +20,14 @@ from tallgrass_server.gateway.http_listener import HttpListener
 from tallgrass_server.gateway.http_server import metrics_app, system_one_app
 from tallgrass_server.serving.backends import Backend, loaded_folders, unless
 from tallgrass_server.serving.model_set import ModelSet
+from tallgrass_server.serving.on_stop import LIMIT_POLL_SECONDS
 
 _WARM_UP = Request("", {"warm-up": Noul()})
 # With Triton's own stop, these fit in the 60 s that the deployments allow.
 _DRAIN_SECONDS = 20
 _LAST_SCRAPE_SECONDS = 20
+# How long a server at its cap goes on saying so. It outlasts a client's retries.
+_NOTICE_SECONDS = 2
 _POLL_SECONDS = 0.05
 _RESTART_SECONDS = 1
 # A first request may compile kernels.
@@ -39,7 +42,7 @@ def serve(
     *,
     says_ready: bool = True,
 ) -> None:
-    """Serve until SIGINT or SIGTERM. When ready, print the address on standard output."""
+    """Serve until SIGINT, SIGTERM or a limit. When ready, print the address on standard output."""
     # Requests are tokenized side by side already, and the library's own threads spin while idle.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     # Or each full collection would walk every module, and hold up all requests for that long.
@@ -47,7 +50,13 @@ def serve(
     with os.fdopen(os.dup(1), "w") as output, suppress(asyncio.CancelledError):
         # vLLM in this process, and its own, would write their logs before the address.
         os.dup2(2, 1)
-        asyncio.run(_Server(model_set, backend, gateway, output, says_ready).run(endpoints))
+        runner = asyncio.Runner()
+        try:
+            runner.run(_Server(model_set, backend, gateway, output, says_ready).run(endpoints))
+        finally:
+            # Closing waits for a thread that loads a model, which a limit must not.
+            if not gateway.limits.stop:
+                runner.close()
 
 
 def stop_when_input_closes() -> None:
@@ -80,17 +89,32 @@ class _Server:
             stack.callback(self._gateway.interrupt)
             supervisor = asyncio.create_task(self._supervise())
             _on_signal(supervisor)
+            watcher = asyncio.create_task(self._watch_limits(supervisor))
             try:
                 await supervisor
             finally:
-                await self._set_outage("the scorer is stopping")
+                watcher.cancel()
+                refusal = self._gateway.limits.refusal()
+                await self._set_outage(str(refusal or "the scorer is stopping"))
                 # A second signal ends the wait.
                 _on_signal(draining := asyncio.create_task(self._wind_down()))
                 await asyncio.wait([draining])
 
+    async def _watch_limits(self, supervisor: asyncio.Task[None]) -> None:
+        limits = self._gateway.limits
+        while not limits.poll():
+            await asyncio.sleep(LIMIT_POLL_SECONDS)
+            await asyncio.to_thread(limits.read_other_ledgers)
+        supervisor.cancel()
+
     async def _wind_down(self) -> None:
+        began = time.monotonic()
         await self._gateway.drain(_DRAIN_SECONDS)
         self._gateway.interrupt()
+        if (stop := self._gateway.limits.stop) and stop.reason == "max-spend":
+            # The wait for a scrape would be spent beyond the cap.
+            await asyncio.sleep(began + _NOTICE_SECONDS - time.monotonic())
+            return
         # Counters start again from 0, so what Prometheus has not read by now it never will.
         if not (are_scraped := self._gateway.metrics.are_scraped)():
             progress.print("Waiting for Prometheus to read the last figures")
@@ -159,6 +183,7 @@ class _Server:
             except TimeoutError:
                 raise ScorerError(f"{name} gave no answer in {_WARM_UP_SECONDS} s") from None
         self._gateway.host(served)
+        self._gateway.limits.loaded()
         await self._set_outage(None)
         if self._says_ready:
             progress.print(f"Ready at {self._grpc.url} after {time.perf_counter() - started:.1f} s")
