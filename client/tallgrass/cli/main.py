@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from tallgrass.cli.cost import cost
+from tallgrass.cli.dashboard import dashboard
 from tallgrass.cli.doctor import doctor_command
 from tallgrass.cli.help import RootGroup
 from tallgrass.cli.loadtest import loadtest
@@ -48,6 +49,7 @@ def make_app() -> typer.Typer:
     app.command()(score)
     app.command()(loadtest)
     app.command()(cost)
+    app.command()(dashboard)
     app.command()(doctor_command())
     for entry in entry_points(group="tallgrass.commands"):
         app.add_typer(entry.load())

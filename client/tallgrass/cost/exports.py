@@ -5,9 +5,11 @@ import json
 import re
 from typing import Any, TextIO
 
+from tallgrass.cost.latency import percentiles_ms
 from tallgrass.cost.money import list_usd
 from tallgrass.cost.statement import HOUR, TIMES, Query, Row, Statement
 from tallgrass.cost.times import iso_time
+from tallgrass.cost.totals import Costs
 
 FORMAT_VERSION = 1
 # What a spreadsheet would take for a formula, a number, a date, a time or a truth value.
@@ -18,25 +20,15 @@ _NO_TEXT = re.compile(
 )
 
 
-def write_json(out: TextIO, statement: Statement, query: Query, list_price: float) -> None:
-    gpu = statement.gpu
-    amounts = {
-        "total_usd": gpu.up_usd,
-        "busy_usd": gpu.busy_usd,
-        "idle_usd": gpu.idle_usd,
-        "unshared_idle_usd": gpu.unused_usd,
-        "downtime_usd": gpu.down_usd,
-    }
+def write_json(out: TextIO, costs: Costs, query: Query, list_price: float) -> None:
+    statement = costs.statement
+    scorers = [{"scorer": name, **_gpu(part)} for name, part in costs.parts.items()]
     head = {
         "format_version": FORMAT_VERSION,
-        "since": iso_time(statement.since),
-        "until": iso_time(statement.until),
-        "gpu_hours": gpu.up_seconds / HOUR,
-        "busy_seconds": gpu.busy_seconds,
-        "idle_seconds": gpu.idle_seconds,
-        "downtime_seconds": gpu.down_seconds,
-        "unpriced_seconds": gpu.unpriced_seconds,
-        **{name: usd if statement.has_price else None for name, usd in amounts.items()},
+        **_gpu(statement),
+        "partial": bool(costs.failures),
+        "missing": [{"scorer": name, "error": str(why)} for name, why in costs.failures.items()],
+        "scorers": scorers,
         "list_usd_per_million": list_price,
         "only_key": statement.only_key or None,
         "warning": statement.warning or None,
@@ -56,10 +48,10 @@ def write_json(out: TextIO, statement: Statement, query: Query, list_price: floa
     out.write("\n  ]\n}\n")
 
 
-def write_csv(out: TextIO, statement: Statement, query: Query, list_price: float) -> None:
+def write_csv(out: TextIO, costs: Costs, query: Query, list_price: float) -> None:
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([*query.by, *_figures(Row(), list_price)])
-    for row in statement.rows:
+    for row in costs.statement.rows:
         named = zip(query.by, row.names, strict=True)
         names = [name if by in TIMES else _as_text(name) for by, name in named]
         writer.writerow([*names, *_figures(row, list_price).values()])
@@ -72,6 +64,27 @@ def _as_text(name: str) -> str:
     gold-1 '=A1 '007 'MARCH1 'true marble 포켓몬
     """
     return f"'{name}" if _NO_TEXT.match(name) else name
+
+
+def _gpu(statement: Statement) -> dict[str, Any]:
+    gpu = statement.gpu
+    amounts = {
+        "total_usd": gpu.up_usd,
+        "busy_usd": gpu.busy_usd,
+        "idle_usd": gpu.idle_usd,
+        "unshared_idle_usd": gpu.unused_usd,
+        "downtime_usd": gpu.down_usd,
+    }
+    return {
+        "since": iso_time(statement.since),
+        "until": iso_time(statement.until),
+        "gpu_hours": gpu.up_seconds / HOUR,
+        "busy_seconds": gpu.busy_seconds,
+        "idle_seconds": gpu.idle_seconds,
+        "downtime_seconds": gpu.down_seconds,
+        "unpriced_seconds": gpu.unpriced_seconds,
+        **{name: usd if statement.has_price else None for name, usd in amounts.items()},
+    }
 
 
 def _figures(row: Row, list_price: float) -> dict[str, Any]:
@@ -91,4 +104,13 @@ def _figures(row: Row, list_price: float) -> dict[str, Any]:
         "list_usd": list_usd(row.billed_tokens, list_price),
         "first": iso_time(row.first),
         "last": iso_time(row.last),
+        "refused_requests": row.refused_requests,
+        **dict(zip(("p50_ms", "p90_ms", "p99_ms"), percentiles_ms(row.latency), strict=True)),
+        "decisions": row.decisions,
+        "badges": row.badges,
+        "wins": row.wins,
+        "matches": row.matches,
+        "outcome": row.outcome or None,
+        "all_in_usd_per_badge": row.usd_per_badge,
+        "all_in_usd_per_win": row.usd_per_win,
     }

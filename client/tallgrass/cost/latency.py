@@ -6,6 +6,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
 from itertools import accumulate
 
 # A time is then within 2.5% of its bucket's.
@@ -26,17 +27,21 @@ def add_histograms(*histograms: str) -> str:
     return ",".join(f"{bucket}:{count}" for bucket, count in _counts(",".join(histograms)))
 
 
-def percentile_ms(histogram: str, rank: float) -> float | None:
-    """The time, to three digits, that `rank` in 100 requests did not pass. None if it is empty.
+def percentiles_ms(histogram: str, ranks: Sequence[float] = (50, 90, 99)) -> list[float | None]:
+    """For each rank, the time that so many in 100 requests did not pass. None if there is none.
 
-    >>> percentile_ms(add_histograms(*map(histogram_of, [0.010, 0.020, 0.5])), 50)
-    20.0
+    >>> percentiles_ms(add_histograms(*map(histogram_of, [0.010, 0.020, 0.5])))
+    [20.0, 501.0, 501.0]
     """
     if not (counts := _counts(histogram)):
-        return None
+        return [None] * len(ranks)
     below = list(accumulate(count for _, count in counts))
-    bucket, _ = counts[bisect_left(below, below[-1] * rank / 100)]
-    return float(f"{_GROWTH**bucket / 1000:.3g}")
+    buckets = (counts[bisect_left(below, below[-1] * rank / 100)][0] for rank in ranks)
+    return [float(f"{_GROWTH**bucket / 1000:.3g}") for bucket in buckets]
+
+
+def percentile_ms(histogram: str, rank: float) -> float | None:
+    return percentiles_ms(histogram, [rank])[0]
 
 
 def _counts(histogram: str) -> list[tuple[int, int]]:

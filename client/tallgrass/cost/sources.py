@@ -1,40 +1,94 @@
-"""One statement from any number of scorers and ledger files."""
+"""Where costs are read: running scorers, and ledger files."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import replace
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+import tenacity
+
+from tallgrass.cost.ledger_file import open_ledger
 from tallgrass.cost.ledger_query import read_statement
-from tallgrass.cost.statement import Query, Statement, merge
+from tallgrass.cost.statement import Query, Statement
+from tallgrass.protocol.address import DEFAULT_PORT
 from tallgrass.protocol.content import quote
-from tallgrass.protocol.errors import InputError
-from tallgrass.system.console import printable, progress
+from tallgrass.protocol.errors import InputError, Overloaded, asked_pause
+from tallgrass.protocol.server_status import ServerStatus
 from tallgrass.transport import connect
 from tallgrass.transport.credentials import Credentials
 
+# A status takes a scorer no work, so one that is this late is not coming.
+_STATUS_SECONDS = 5
 
-def read_costs(sources: Sequence[str | Path], query: Query, timeout: float) -> Statement:
-    """Read and add up the sources. If one fails, all do: a partial total would mislead."""
-    # The top rows of a sum can come from far down in each part.
-    whole = query if len(sources) == 1 else replace(query, limit=0)
-    by_ledger: dict[str, Statement] = {}
-    for source in sources:
-        statement = _read(source, whole, timeout)
-        if earlier := by_ledger.get(statement.ledger_id):
-            progress.print(printable(f"{source} is a ledger named before; it counts once"))
-            statement = max(earlier, statement, key=lambda copy: copy.until or 0)
-        by_ledger[statement.ledger_id] = statement
-    return statement if len(sources) == 1 else merge(list(by_ledger.values()), query)
+_Result = TypeVar("_Result")
 
 
-def _read(source: str | Path, query: Query, timeout: float) -> Statement:
-    if isinstance(source, Path):
-        return read_statement(source.expanduser(), query)
-    if ":" not in source:
-        raise InputError(
-            f"{quote(source)} is no server, and keeps no ledger. Give grpc://HOST:PORT or "
-            "https://HOST:PORT; a file goes in --ledger, and `tallgrass report` sums up run folders"
-        )
-    with closing(connect(source, Credentials.find(), timeout)) as transport:
-        return transport.costs(query, timeout)
+class LedgerSource:
+    """A ledger's file. One that is no ledger is refused at once."""
+
+    def __init__(self, file: Path) -> None:
+        self.name, self._file = str(file), file.expanduser()
+        with open_ledger(self._file):
+            pass
+
+    def costs(self, query: Query) -> Statement:
+        return read_statement(self._file, query.at(time.time()))
+
+
+class ScorerSource:
+    """A running scorer, asked with the user's key."""
+
+    def __init__(self, address: str, timeout: float) -> None:
+        if ":" not in address:
+            raise InputError(
+                f"{quote(address)} is no server, and keeps no ledger. Give grpc://HOST:PORT or "
+                "https://HOST:PORT; a file goes in --ledger, and `tallgrass report` sums up runs"
+            )
+        self.name, self._timeout = address, timeout
+        self._transport = connect(address, credentials := Credentials.find(), timeout)
+        self._probe = connect(address, credentials, _STATUS_SECONDS)
+
+    def costs(self, query: Query) -> Statement:
+        return _within_rate(partial(self._transport.costs, query), self._timeout)
+
+    def ledger(self) -> bytes:
+        return _within_rate(self._transport.ledger, self._timeout)
+
+    def status(self) -> ServerStatus:
+        return _within_rate(self._probe.status, _STATUS_SECONDS)
+
+    def close(self) -> None:
+        self._transport.close()
+        self._probe.close()
+
+
+Source = LedgerSource | ScorerSource
+
+
+@contextmanager
+def open_sources(
+    scorers: Sequence[str], ledgers: Sequence[Path], timeout: float
+) -> Iterator[list[Source]]:
+    """The sources that were named, each once. With none, $TALLGRASS_SCORER or this machine's."""
+    if not (scorers or ledgers):
+        scorers = [os.environ.get("TALLGRASS_SCORER") or f"grpc://127.0.0.1:{DEFAULT_PORT}"]
+    with ExitStack() as stack:
+        opened = (ScorerSource(address, timeout) for address in dict.fromkeys(scorers))
+        yield [
+            *(stack.enter_context(closing(scorer)) for scorer in opened),
+            *map(LedgerSource, dict.fromkeys(ledgers)),
+        ]
+
+
+def _within_rate(call: Callable[[float], _Result], seconds: float) -> _Result:
+    """Make a call, and wait as asked while the key is over its rate."""
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(Overloaded),
+        wait=lambda state: 0.05 + asked_pause(state.outcome and state.outcome.exception()),
+        stop=tenacity.stop_before_delay(seconds),
+        reraise=True,
+    )
+    return retrying(call, seconds)

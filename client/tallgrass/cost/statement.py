@@ -163,6 +163,10 @@ class Period(NamedTuple):
         return max(0, self.up_seconds - self.busy_seconds)
 
     @property
+    def idle_share(self) -> float | None:
+        return self.idle_seconds / self.up_seconds if self.up_seconds else None
+
+    @property
     def idle_usd(self) -> float:
         return max(0, self.up_usd - self.busy_usd)
 

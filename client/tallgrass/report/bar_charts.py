@@ -1,6 +1,7 @@
 """Draws stacked bars, in HTML so that their text keeps its size at any width."""
 
 from html import escape
+from itertools import pairwise
 
 from tallgrass.report.document import Bar, BarChart
 from tallgrass.report.line_charts import ticks
@@ -10,7 +11,7 @@ _AXIS_LABELS = 3
 
 def bar_chart(chart: BarChart) -> str:
     """The chart as a figure, or nothing if all of its bars are empty."""
-    if not (most := max((sum(bar.amounts) for bar in chart.bars), default=0)):
+    if not (most := max((sum(_lengths(chart, bar)) for bar in chart.bars), default=0)):
         return ""
     legend = "".join(f'<li class="p{n}">{escape(part)}</li>' for n, part in enumerate(chart.parts))
     return (
@@ -21,7 +22,7 @@ def bar_chart(chart: BarChart) -> str:
 
 def _rows(chart: BarChart, most: float) -> str:
     rows = (
-        f'<span title="{escape(bar.label)}">{escape(bar.label)}</span>{_bar(chart, bar, most)}'
+        f"<span>{escape(bar.label)}</span>{_bar(chart, bar, most)}"
         f"<b>{escape(chart.format_amount(sum(bar.amounts)))}</b>"
         for bar in chart.bars
     )
@@ -46,9 +47,14 @@ def _columns(chart: BarChart, most: float) -> str:
 def _bar(chart: BarChart, bar: Bar, most: float) -> str:
     side = "height" if chart.vertical else "width"
     pieces = (
-        f'<i class="p{n}" style="{side}:{amount / most:.2%}" '
-        f'title="{escape(f"{bar.label}, {chart.parts[n]}: {chart.format_amount(amount)}")}"></i>'
-        for n, amount in enumerate(bar.amounts)
-        if amount > 0
+        f'<i class="p{n}" style="{side}:{length / most:.2%}"></i>'
+        for n, length in enumerate(_lengths(chart, bar))
+        if length > 0
     )
-    return f"<div>{''.join(pieces)}</div>"
+    amounts = zip(chart.parts, bar.amounts, strict=False)
+    told = ", ".join(f"{part} {chart.format_amount(amount)}" for part, amount in amounts if amount)
+    return f'<div title="{escape(bar.label)}: {escape(told or "none")}">{"".join(pieces)}</div>'
+
+
+def _lengths(chart: BarChart, bar: Bar) -> list[float]:
+    return [b - a for a, b in pairwise([0, *bar.amounts])] if chart.levels else list(bar.amounts)

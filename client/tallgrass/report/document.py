@@ -133,6 +133,8 @@ class BarChart:
     format_amount: Callable[[float], str]
     # Makes them columns over an axis, on which a few are labelled.
     vertical: bool = False
+    # The amounts are rising levels, such as percentiles, and not parts of a sum.
+    levels: bool = False
 
 
 @dataclass(frozen=True)

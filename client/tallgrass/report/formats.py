@@ -14,6 +14,15 @@ def number(figure: float | None, pattern: str = "", *, missing: str = "-") -> st
     return format(figure, pattern) if pattern else f"{figure:,.1f}".removesuffix(".0")
 
 
+def rounded(count: float) -> str:
+    """A count in full, or in millions once it has eight digits.
+
+    >>> rounded(9_999_999), rounded(12_345_678)
+    ('9,999,999', '12.3 M')
+    """
+    return number(count) if count < 10**7 else f"{number(count / 1e6)} M"
+
+
 def counted(count: float, noun: str) -> str:
     """A count with its noun.
 

@@ -1,6 +1,6 @@
 """What the page can ask for. These routes are the page's own, and no part of the public API."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from tallgrass import InputError, TallgrassError
 from tallgrass.runs.reader import StoredRun
+from tallgrass.system.page_server import Route
 from tallgrass_harness.plugins.panel import Screen
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.viewer.ask_again import Asker
@@ -18,7 +19,6 @@ from tallgrass_harness.viewer.log_index import CLOSE_CALL, OVERRIDE, LogIndex
 from tallgrass_harness.viewer.panels import Panels
 
 Query = Mapping[str, str]
-Route = Callable[[Query], object]
 
 
 class Api:

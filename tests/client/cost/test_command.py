@@ -43,7 +43,7 @@ def test_the_tables_give_the_gpus_time_and_each_runs_cost(ledgers):
         "idle 108.3 min 91.5% $6.50",
         "total 118.3 min 100.0% $7.10",
         "downtime 100.0 s $0.10",
-        "run requests billed tokens GPU time busy idle all-in sole use list",
+        "run requests billed tokens GPU time busy share of idle all-in sole use list",
         "b 1 500,000 5.0 min $0.300 $2.400 $2.700 $0.300 $0.021",
         "all 3 3 1,500,100 10.0 min $0.600 $6.500 $7.100 $4.200 $0.063",
     } <= set(lines)

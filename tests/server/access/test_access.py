@@ -284,18 +284,23 @@ def test_a_key_finds_its_own_prompts_in_the_cache_and_never_anothers(server, fac
 @pytest.mark.parametrize("call", ["report", "costs", "info"])
 def test_every_kind_of_call_is_held_to_the_keys_rate(server, face, call):
     key = KeyFile(server.folder).add(f"{call}-{face}", 0.001)
-    arguments = {"report": [ProgressReport()], "costs": [Query()], "info": []}[call]
+    arguments = {
+        "report": [ProgressReport()],
+        "costs": [Query()],
+    }.get(call, [])
     with closing(connect(getattr(server, face), Credentials(key, str(server.ca)), 60)) as transport:
         getattr(transport, call)(*arguments, 60)
         with pytest.raises(Overloaded, match="over its limit"):
             getattr(transport, call)(*arguments, 60)
 
 
-def test_scrapes_and_malformed_requests_count_against_the_rate_too(server):
+def test_scrapes_and_malformed_requests_count_against_the_rate_too_but_apart(server):
     headers = {"authorization": f"Bearer {KeyFile(server.folder).add('scraper', 0.001)}"}
-    malformed = server.web.post(f"{server.http}/v1/systemone", content="{", headers=headers)
-    scraped = server.web.get(server.metrics_url, headers=headers)
-    assert (malformed.status_code, scraped.status_code) == (422, 429)
+    for statuses in ((200, 200, 422), (429, 429, 429)):
+        scraped = server.web.get(server.metrics_url, headers=headers)
+        reported = server.web.post(f"{server.http}/v1/progress", json={}, headers=headers)
+        malformed = server.web.post(f"{server.http}/v1/systemone", content="{", headers=headers)
+        assert (scraped.status_code, reported.status_code, malformed.status_code) == statuses
 
 
 def test_a_key_is_revoked_even_where_nothing_can_be_written(server):

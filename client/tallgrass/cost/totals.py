@@ -1,0 +1,60 @@
+"""The costs of any number of sources as one statement, whichever of them answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from tallgrass.cost.sources import Source
+from tallgrass.cost.statement import SCORER, Query, Statement, merge
+from tallgrass.protocol.errors import TallgrassError
+from tallgrass.system.background import in_background
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The answer to a query. If a source failed, it is partial."""
+
+    statement: Statement
+    # By each source's name, its own statement with no rows.
+    parts: Mapping[str, Statement]
+    failures: Mapping[str, TallgrassError] = field(default_factory=dict)
+    # Sources that are left out, since another has the same ledger.
+    repeats: Sequence[str] = ()
+
+
+def read_costs(sources: Sequence[Source], query: Query) -> Costs:
+    """Read the sources side by side, and add up those that answer."""
+    is_direct = len(sources) == 1 and SCORER not in query.by
+    # The top rows of a sum can come from far down in each part.
+    by = tuple(name for name in query.by if name != SCORER) or ("key",)
+    asked = query if is_direct else replace(query, by=by, limit=0, order=None)
+    futures = {source.name: in_background(partial(source.costs, asked)) for source in sources}
+    answers, failures = {}, {}
+    for name, future in futures.items():
+        try:
+            answers[name] = future.result()
+        except TallgrassError as error:
+            failures[name] = error
+    kept = _newest_copies(answers)
+    if is_direct and kept:
+        [statement] = kept.values()
+    else:
+        statement = merge([_named(one, name, query) for name, one in kept.items()], query)
+    parts = {name: replace(one, rows=()) for name, one in kept.items()}
+    return Costs(statement, parts, failures, [name for name in answers if name not in kept])
+
+
+def _newest_copies(statements: Mapping[str, Statement]) -> dict[str, Statement]:
+    """Of the statements of one ledger, only the one that reaches furthest."""
+    newest_first = sorted(statements, key=lambda name: -(statements[name].until or 0))
+    names = {statements[name].ledger_id: name for name in reversed(newest_first)}
+    return {name: one for name, one in statements.items() if name in names.values()}
+
+
+def _named(statement: Statement, name: str, query: Query) -> Statement:
+    """The statement with its source's name in each row, if the query groups by that."""
+    if SCORER not in query.by:
+        return statement
+    at, rows = query.by.index(SCORER), statement.rows if len(query.by) > 1 else [statement.total]
+    named = [row._replace(names=(*row.names[:at], name, *row.names[at:])) for row in rows]
+    return replace(statement, rows=named)

@@ -1,0 +1,1 @@
+"""The live page of `tallgrass dashboard`. Its figures are those of tallgrass.cost."""

@@ -1,0 +1,105 @@
+"""The top of the page: what the GPUs cost now and today, and how each of them is."""
+
+import time
+from collections.abc import Iterator, Mapping
+from html import escape
+
+from tallgrass.cost.money import dollars, duration
+from tallgrass.cost.statement import HOUR, MINUTE, Query, Statement, add_periods
+from tallgrass.cost.times import format_time
+from tallgrass.cost.totals import Costs
+from tallgrass.dashboard.fleet import Fleet, Health
+from tallgrass.protocol.server_status import ServerStatus
+from tallgrass.report.formats import counted, number
+
+_DAY = 24 * HOUR
+_RECENT_MINUTES = 5
+
+
+def glance(fleet: Fleet) -> str:
+    health = fleet.health()
+    today = fleet.costs(Query(("key",), since=time.time() // _DAY * _DAY, limit=1))
+    tiles = "".join(
+        f"<div><dt>{name}</dt><dd>{escape(figure)}</dd><dd>{escape(note)}</dd></div>"
+        for name, figure, note in _tiles(health, today)
+    )
+    cards = "".join(_card(one.name, health.get(one.name), today) for one in fleet.sources)
+    return f'<dl class="tiles">{tiles}</dl><div class="gpus">{cards}</div>'
+
+
+def _tiles(health: Mapping[str, Health], today: Costs) -> Iterator[tuple[str, str, str]]:
+    statuses = {name: one.status for name, one in health.items() if one.status and not one.failure}
+    prices = [one.gpu_hour_price for name, one in statuses.items() if name not in today.repeats]
+    known = [price for price in prices if price is not None]
+    missing = f"; without {counted(len(today.failures), 'scorer')}" if today.failures else ""
+    unpriced = f", {len(prices) - len(known)} with no price" * (len(known) < len(prices))
+    rate = dollars(sum(known) if known else None)
+    yield "An hour, now", rate, f"{counted(len(prices), 'GPU')} running{unpriced}{missing}"
+    gpu, priced = today.statement.gpu, today.statement.has_price
+    yield "Spent today", _spent(today.statement), f"busy and idle, since 00:00 UTC{missing}"
+    idle = dollars(gpu.idle_usd) if priced else duration(gpu.idle_seconds)
+    yield "Idle today", number(gpu.idle_share, ".0%"), f"{idle} with no request to work on"
+
+
+def _spent(statement: Statement) -> str:
+    gpu = statement.gpu
+    is_in_dollars = statement.has_price or not gpu.up_seconds
+    return dollars(gpu.up_usd) if is_in_dollars else duration(gpu.up_seconds)
+
+
+def _card(name: str, health: Health | None, today: Costs) -> str:
+    """One source. A ledger's file has no health."""
+    part, failure = today.parts.get(name), today.failures.get(name)
+    facts = {}
+    if health and health.failure:
+        state, facts = "lost", dict(_last_seen(health))
+    elif health and health.status:
+        state = "not ready" if health.status.outage else "ready"
+        facts = dict(_running(health.status, part))
+    else:
+        state = "lost" if failure else "file"
+    if part:
+        idle = f", {part.gpu.idle_share:.0%} idle" if part.periods else ""
+        facts = {"Today": escape(_spent(part) + idle), **facts}
+    why = str(failure or (health.status.outage if health and health.status else ""))
+    return (
+        f'<section class="gpu" data-state="{state}"><h3><span>{escape(name)}</span>'
+        f"<b>{state}</b></h3>{why and f'<p>{escape(why)}</p>'}"
+        f"<dl>{''.join(f'<dt>{term}</dt><dd>{html}</dd>' for term, html in facts.items())}</dl>"
+        "</section>"
+    )
+
+
+def _last_seen(health: Health) -> Iterator[tuple[str, str]]:
+    if health.status:
+        yield "Last seen", f"{format_time(health.seen)} UTC"
+        if price := health.status.gpu_hour_price:
+            yield "Price", f"{dollars(price)} an hour, if its machine is still rented"
+
+
+def _running(status: ServerStatus, today: Statement | None) -> Iterator[tuple[str, str]]:
+    price = status.gpu_hour_price
+    yield "Price", "none set" if price is None else f"{dollars(price)} an hour"
+    if today and (share := _recent_idle_share(today)) is not None:
+        yield "Busy", f"{1 - share:.0%} of the last {_RECENT_MINUTES} minutes"
+    waiting = counted(status.queue_requests, "request")
+    yield "Queue", f"{waiting} waiting; {status.queue_tokens:,} tokens to do"
+    if status.idle_stop_seconds is not None:
+        yield "Idle stop", f"in {duration(status.idle_stop_seconds)}, unless work comes"
+    if status.max_spend_usd is not None:
+        yield "Cap", _meter(status.spent_usd or 0, status.max_spend_usd)
+    for budget in status.budgets:
+        yield f"Key {escape(budget.key)}", _meter(budget.spent_usd, budget.budget_usd, " busy")
+    if status.max_spend_usd is None and not status.budgets:
+        yield "Budget", "none"
+
+
+def _recent_idle_share(statement: Statement) -> float | None:
+    since = (statement.until or 0) - _RECENT_MINUTES * MINUTE
+    return add_periods([one for one in statement.periods if one.start >= since]).idle_share
+
+
+def _meter(spent: float, most: float, kind: str = "") -> str:
+    share = spent / most if most else 1
+    meter = f'<meter value="{share:.3f}" low="0.75" high="0.9" optimum="0"></meter>'
+    return f"{dollars(spent)}{kind} of {dollars(most)} {meter}"
