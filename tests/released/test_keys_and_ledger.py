@@ -98,7 +98,7 @@ def test_its_ledger_is_whole_after_a_kill_at_any_step_of_its_migration(tmp_path)
         ending = subprocess.run([sys.executable, "-c", KILLED, ledger, str(step)]).returncode
         assert ending in (0, -9)
         assert read(ledger, "key", "run") == expected
-        with life(ledger, later := time.time() + 10**8 - START, later + 10, 1) as writer:
+        with life(ledger, later := expected.until + 3 * 86_400 - START, later + 10, 1) as writer:
             work(writer, "new", later, later + 1)
         after = read(ledger, "run")
         assert after.total.requests == expected.total.requests + 1
