@@ -4,20 +4,20 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
 
 import tenacity
 
 from tallgrass.monitoring.client_span import traced
-from tallgrass.protocol.address import Address
+from tallgrass.pool.pool import Pool
 from tallgrass.protocol.content import Content
 from tallgrass.protocol.errors import InputError, Unavailable, asked_pause
 from tallgrass.protocol.info import Info
 from tallgrass.protocol.reply import ChoiceAnswer, Reply
 from tallgrass.protocol.request import Choice, Options, Request, labelled
-from tallgrass.transport import DEFAULT_TIMEOUT, connect
+from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass.transport.credentials import Credentials
 
 _QUESTION = "choice"
@@ -29,7 +29,7 @@ _Result = TypeVar("_Result")
 class _Calls:
     def __init__(
         self,
-        address: str | None = None,
+        address: str | Sequence[str] | None = None,
         *,
         model: str = "",
         run_id: str = "",
@@ -45,6 +45,8 @@ class _Calls:
         Args:
             address: grpc://HOST:PORT, grpcs://HOST:PORT, or the http(s):// address of any
                 System One server. By default $TALLGRASS_SCORER, else port 7070 of this machine.
+                Or several that host the same models, as a list or with commas between: each
+                run id then stays with one of them, and moves to another when that fails.
             model: For requests that name no model.
             run_id: For requests that name no run.
             batch_id: For requests that name no batch.
@@ -60,11 +62,12 @@ class _Calls:
             raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
         if retries < 0:
             raise InputError(f"retries must be 0 or more, not {retries}")
-        address = address or os.environ.get("TALLGRASS_SCORER") or "127.0.0.1"
+        if address is None or address == "":
+            address = os.environ.get("TALLGRASS_SCORER") or "127.0.0.1"
         credentials = Credentials.find(api_key, ca_file, trusted_network)
-        self._transport = connect(address, credentials, timeout)
+        self._pool = Pool(address, credentials, timeout)
         # With its scheme, as --scorer takes it.
-        self.address = address if "://" in address else str(Address.parse(address))
+        self.address = ",".join(self._pool.addresses)
         self.model = model
         self._labels = {"model": model, "run_id": run_id, "batch_id": batch_id}
         self._timeout, self._retries = timeout, retries
@@ -91,12 +94,17 @@ class _Calls:
         return max(0.001, self._timeout - (time.monotonic() - attempt.retry_state.start_time))
 
 
+def pool_of(client: _Calls) -> Pool:
+    """A client's connections, for the calls that are no part of its public API."""
+    return client._pool
+
+
 def _pause(state: tenacity.RetryCallState) -> float:
     return max(_BACK_OFF(state), asked_pause(state.outcome and state.outcome.exception()))
 
 
 class Client(_Calls):
-    """A connection to a scorer, over gRPC or System One's HTTP. Threads can share one.
+    """A connection to a scorer or several, over gRPC or System One's HTTP. Threads can share one.
 
     With `address` as `tallgrass serve` prints it:
 
@@ -123,15 +131,15 @@ class Client(_Calls):
     def score(self, request: Request | dict[str, Any]) -> Reply:
         """Answer every question of a request, which can also be System One JSON as a dict."""
         with traced(request := self._completed(request)):
-            return self._call(partial(self._transport.score, request))
+            return self._call(partial(self._pool.score, request))
 
     def info(self) -> Info:
         """List the scorer's models and limits."""
-        return self._call(self._transport.info)
+        return self._call(self._pool.info)
 
     def close(self) -> None:
         self._closed = True
-        self._transport.close()
+        self._pool.close()
 
     def _call(self, call: Callable[[float], _Result]) -> _Result:
         for attempt in tenacity.Retrying(**self._policy()):
@@ -167,15 +175,15 @@ class AsyncClient(_Calls):
     async def score(self, request: Request | dict[str, Any]) -> Reply:
         """Answer every question of a request, which can also be System One JSON as a dict."""
         with traced(request := self._completed(request)):
-            return await self._call(partial(self._transport.score_async, request))
+            return await self._call(partial(self._pool.score_async, request))
 
     async def info(self) -> Info:
         """List the scorer's models and limits."""
-        return await self._call(self._transport.info_async)
+        return await self._call(self._pool.info_async)
 
     async def close(self) -> None:
         self._closed = True
-        await self._transport.close_async()
+        await self._pool.close_async()
 
     async def _call(self, call: Callable[[float], Awaitable[_Result]]) -> _Result:
         async for attempt in tenacity.AsyncRetrying(**self._policy()):

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from threading import Event, Thread
+from threading import Event
 from typing import Any
 
 from tallgrass import Info, InputError, Reply, Request, Scorer, TallgrassError
@@ -16,7 +16,9 @@ from tallgrass.protocol.errors import described
 from tallgrass.protocol.request import labelled
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Line, Settings, ballots
+from tallgrass.scorers.lookup import EMBEDDED
 from tallgrass.scorers.single_option import score_sparingly
+from tallgrass.system.threads import in_thread
 from tallgrass_harness.game import STOPPED, Decision, Outcome, Stopped, WithDefaults
 from tallgrass_harness.policy import carry_out, choose, mistakes
 from tallgrass_harness.runs import documents
@@ -47,7 +49,7 @@ class Run:
         self, game: WithDefaults, scorer: Scorer, scorer_name: str, info: Info, settings: Settings
     ) -> None:
         self._game, self._scorer, self._settings = game, scorer, settings
-        self._totals = Totals()
+        self._totals, self._is_embedded = Totals(), scorer_name == EMBEDDED
         self._is_local_player = not info.models
         self._score = scorer.score if self._is_local_player else partial(score_sparingly, scorer)
         self._own_details = game.details()
@@ -147,6 +149,9 @@ class Run:
         asked = time.perf_counter()
         reply = self._ask(request, decision.overdue) or Reply("", {})
         latency_ms = round((time.perf_counter() - asked) * 1000, 3)
+        if self._is_embedded:
+            # Its address means nothing once the command has ended.
+            reply = replace(reply, scorer="")
         shares = [one.probabilities for one in ballots(reply.choices)]
         noise = mistakes(decision, request, shares, settings, self._details.seed, number)
         chosen = choose(decision, shares, noise)
@@ -162,15 +167,7 @@ class Run:
         """The reply, or None if it is not there in time."""
         if overdue is None:
             return self._score(request)
-        reply: Future[Reply] = Future()
-
-        def score() -> None:
-            try:
-                reply.set_result(self._score(request))
-            except Exception as error:
-                reply.set_exception(error)
-
-        Thread(target=score, daemon=True).start()
+        reply = in_thread(partial(self._score, request))
         while not wait([reply], _POLL_SECONDS).done:
             if overdue():
                 return None

@@ -65,7 +65,7 @@ def test_a_run_folder_holds_the_whole_run(server, tmp_path):
     assert [model["name"] for model in run["models"]] == ["llama", "gemma-sliding"]
     assert (
         " ".join(lines[0])
-        == "n kind request model answers taken rule usage cost latency_ms result check"
+        == "n kind request answered_by model answers taken rule usage cost latency_ms result check"
     )
     assert [line["n"] for line in lines] == list(range(1, 13))
     assert all(line["taken"] == line["answers"]["action"]["choice"] for line in lines)

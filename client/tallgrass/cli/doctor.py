@@ -12,6 +12,7 @@ import typer
 
 from tallgrass.cli.flags import flags_of, with_flags
 from tallgrass.cli.options import ScorerName
+from tallgrass.protocol.address import split_names
 from tallgrass.protocol.errors import TallgrassError
 from tallgrass.protocol.request import Choice, Request
 from tallgrass.scorers.embedded import DEFAULT_MODEL
@@ -64,7 +65,9 @@ def _findings(installed: Iterable[Finding], scorer: str) -> Iterator[Finding]:
     yield Finding("ok", "tallgrass", f"{version()} on {machine}")
     yield from installed
     if scorer:
-        yield _check_scorer(scorer)
+        # Each alone, and then whether they go together.
+        names = split_names(scorer)
+        yield from map(_check_scorer, [*names, scorer] if len(names) != 1 else names)
     else:
         yield Finding("note", "scorer", "not checked; add --scorer embedded, or an address")
 

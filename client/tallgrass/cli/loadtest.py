@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from tallgrass.cli.options import AsJson, Timeout, check_output_file, time_option
+from tallgrass.cli.options import SEVERAL_SCORERS, AsJson, Timeout, check_output_file, time_option
 from tallgrass.protocol.errors import InputError, TallgrassError
 from tallgrass.protocol.info import LIMITS
 from tallgrass.scorers.embedded import DEFAULT_MODEL
-from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, served
+from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, one_name, served
 from tallgrass.system.console import print_json, progress
 from tallgrass.transport import DEFAULT_TIMEOUT
 
@@ -43,16 +43,17 @@ _output = partial(typer.Option, rich_help_panel="Results")
 
 
 def loadtest(
-    scorer: Annotated[
-        str,
+    scorers: Annotated[
+        list[str] | None,
         typer.Option(
             "--scorer",
             envvar="TALLGRASS_SCORER",
             metavar="SCORER",
             help="The server to test: a running one, as grpc(s)://HOST:PORT or "
-            "http(s)://HOST:PORT; or embedded, which starts and stops with this command.",
+            "http(s)://HOST:PORT; or embedded, the default, which starts and stops with this "
+            f"command. {SEVERAL_SCORERS}",
         ),
-    ] = EMBEDDED,
+    ] = None,
     model: Annotated[
         str,
         typer.Option(
@@ -164,7 +165,7 @@ def loadtest(
         _output(
             min=0,
             metavar="USD",
-            help="What the GPU costs an hour. Adds the cost of a game and of a million tokens.",
+            help="What each GPU costs an hour. Adds the cost of a game and of a million tokens.",
         ),
     ] = None,
     html: Annotated[
@@ -223,7 +224,7 @@ def loadtest(
     if len(stored) == 2:
         test = stored[1]
     else:
-        _check_flags(scorer, rate, think, sweep)
+        _check_flags(scorer := one_name(scorers or EMBEDDED), rate, think, sweep)
         load = Load(
             rate,
             arrivals is Arrivals.POISSON,

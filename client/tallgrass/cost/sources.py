@@ -13,7 +13,7 @@ import tenacity
 from tallgrass.cost.ledger_file import open_ledger
 from tallgrass.cost.ledger_query import read_statement
 from tallgrass.cost.statement import Query, Statement
-from tallgrass.protocol.address import DEFAULT_PORT
+from tallgrass.protocol.address import DEFAULT_PORT, split_names
 from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError, Overloaded, asked_pause
 from tallgrass.protocol.server_status import ServerStatus
@@ -74,7 +74,8 @@ def open_sources(
 ) -> Iterator[list[Source]]:
     """The sources that were named, each once. With none, $TALLGRASS_SCORER or this machine's."""
     if not (scorers or ledgers):
-        scorers = [os.environ.get("TALLGRASS_SCORER") or f"grpc://127.0.0.1:{DEFAULT_PORT}"]
+        scorers = split_names(os.environ.get("TALLGRASS_SCORER", ""))
+        scorers = scorers or [f"grpc://127.0.0.1:{DEFAULT_PORT}"]
     with ExitStack() as stack:
         opened = (ScorerSource(address, timeout) for address in dict.fromkeys(scorers))
         yield [

@@ -6,6 +6,7 @@ import random
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from tallgrass.loadtest.workloads import Game
@@ -22,6 +23,8 @@ from tallgrass.protocol.status import status_of
 from tallgrass.report.formats import counted
 
 Send = Callable[[Request], Awaitable[Reply]]
+# Is told the run id of each game that is over.
+Ended = Callable[[str], None]
 
 OK, REFUSED = "OK", "RESOURCE_EXHAUSTED"
 # Planned, but not sent, since too many were still unanswered.
@@ -64,6 +67,8 @@ class Sample(NamedTuple):
     code: str
     usage: Usage = Usage()
     timing: Timing = Timing()
+    # The address that answered.
+    scorer: str = ""
 
     @property
     def latency_ms(self) -> float:
@@ -74,24 +79,29 @@ class Sample(NamedTuple):
 class _Player:
     """Plays game after game, with one request in flight at most, so that each keeps its order."""
 
-    def __init__(self, games: Iterator[Game]) -> None:
-        self._games = games
+    def __init__(self, games: Iterator[Game], ended: Ended) -> None:
+        self._games, self._ended, self._run_id = games, ended, ""
         self._game: Game = iter(())
         self.retry: Request | None = None
 
     def next(self) -> Request:
         request, self.retry = self.retry or next(self._game, None), None
         while request is None:
+            self._ended(self._run_id)
             self._game = next(self._games)
             request = next(self._game, None)
+        self._run_id = request.run_id
         return request
 
 
 class Driver:
     """Sends the requests of one step, and keeps a sample of each."""
 
-    def __init__(self, send: Send, games: Iterator[Game], load: Load) -> None:
-        self._send, self._games, self._load = send, games, load
+    def __init__(
+        self, send: Send, games: Iterator[Game], load: Load, ended: Ended = lambda _: None
+    ) -> None:
+        self._send, self._load = send, load
+        self._new_player = partial(_Player, games, ended)
         self._random = random.Random(load.seed)
         self._loop = asyncio.get_running_loop()
         self._started = self._loop.time()
@@ -119,7 +129,7 @@ class Driver:
 
     async def _client(self) -> None:
         """One client of a closed loop. Think times vary, or clients would fall into step."""
-        player, think = _Player(self._games), self._load.think
+        player, think = self._new_player(), self._load.think
         planned = self._random.uniform(0, think)
         while self._claim_request(planned):
             await asyncio.sleep(planned - self.now())
@@ -128,10 +138,10 @@ class Driver:
 
     async def _arrivals(self, rate: float, group: asyncio.TaskGroup) -> None:
         """An open loop. A request that is sent late keeps the time at which it was due."""
-        idle = deque(_Player(self._games) for _ in range(self._load.clients))
+        idle = deque(self._new_player() for _ in range(self._load.clients))
 
         async def ask(planned: float) -> None:
-            player = idle.popleft() if idle else _Player(self._games)
+            player = idle.popleft() if idle else self._new_player()
             await self._ask(player, planned)
             idle.append(player)
 
@@ -173,5 +183,6 @@ class Driver:
             )
         finally:
             self.in_flight -= 1
-        self.samples.append(Sample(planned, sent, self.now(), OK, reply.usage, reply.timing))
+        answer = reply.usage, reply.timing, reply.scorer
+        self.samples.append(Sample(planned, sent, self.now(), OK, *answer))
         return 0

@@ -41,6 +41,7 @@ def step_figures(
         seconds=seconds,
         requests=len(due),
         answered=len(answered),
+        answered_by=dict(sorted(Counter(sample.scorer for sample in answered).items())),
         errors=dict(errors.most_common()),
         error_rate=errors.total() / len(due) if due else None,
         offered_per_s=len(due) / seconds,

@@ -64,6 +64,8 @@ class Step(Struct, frozen=True):
     # By percentile, such as "p95".
     latency_curve_ms: dict[str, float | None]
     timeline: list[Interval]
+    # How many of the answers each address gave.
+    answered_by: dict[str, int] = {}
     # The first message of each status code.
     messages: dict[str, str] = {}
     # Only in a sweep: whether it met the target.

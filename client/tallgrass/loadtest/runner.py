@@ -18,10 +18,11 @@ from tallgrass.loadtest.figures import cost_figures, generator_warning, step_fig
 from tallgrass.loadtest.results import FORMAT_VERSION, Capacity, LoadTestResult, Step
 from tallgrass.loadtest.sweep import passes, sweep
 from tallgrass.loadtest.workloads import Synthetic, Workload, random_words
+from tallgrass.pool.pool import Pool
 from tallgrass.report.percentiles import percentiles
+from tallgrass.scorers.lookup import say
 from tallgrass.system.console import progress
 from tallgrass.system.install import version
-from tallgrass.transport import connect
 from tallgrass.transport.credentials import Credentials
 
 _SECONDS_BETWEEN_LINES = 2
@@ -41,13 +42,15 @@ class Plan:
 
 
 class LoadTest:
-    """One test of the scorer at an address. `name` is what the result calls that scorer."""
+    """One test of the scorer at an address, or of several. `name` is what the result calls them."""
 
     def __init__(self, name: str, address: str, plan: Plan) -> None:
         self._name, self._plan = name, plan
         # With no retries, which would hide errors and add load.
-        self._transport = connect(address, Credentials.find(), plan.timeout)
-        self._send = partial(self._transport.score_async, seconds=plan.timeout)
+        self._pool = Pool(address, Credentials.find(), plan.timeout)
+        self._pool.tell(self._note)
+        self._notes: list[str] = []
+        self._send = partial(self._pool.score_async, seconds=plan.timeout)
         self._steps: list[Step] = []
         self._workload, self._model = plan.workload, ""
 
@@ -62,14 +65,15 @@ class LoadTest:
         try:
             await asyncio.wait([work])
         finally:
-            await self._transport.close_async()
+            await self._pool.close_async()
         if work.cancelled() and not self._steps:
             raise KeyboardInterrupt
         stopped = work.cancelled()
         best, games = (None if plan.sweep else self._steps[-1], None) if stopped else work.result()
         cost = None
         if best and plan.gpu_hour_price is not None:
-            cost = cost_figures(best, plan.gpu_hour_price, plan.workload.decisions_per_game)
+            price = plan.gpu_hour_price * max(1, len(best.answered_by))
+            cost = cost_figures(best, price, plan.workload.decisions_per_game)
         capacity = Capacity(
             rate=best.offered_per_s if best else None,
             games=games.load.clients if games else None,
@@ -88,8 +92,12 @@ class LoadTest:
             capacity=capacity if plan.sweep else None,
             cost=cost,
             steps=self._steps if plan.sweep else [],
-            warnings=self._warnings(best),
+            warnings=[*dict.fromkeys(self._notes), *self._warnings(best)],
         )
+
+    def _note(self, text: str) -> None:
+        say(text)
+        self._notes.append(f"{text}.")
 
     async def _measure(self) -> tuple[Step | None, Step | None]:
         plan = self._plan
@@ -113,7 +121,8 @@ class LoadTest:
 
     async def _step(self, load: Load) -> Step:
         progress.print(str(load))
-        driver, cpu = Driver(self._send, self._workload.games(), load), time.process_time()
+        driver = Driver(self._send, self._workload.games(), load, self._pool.release)
+        cpu = time.process_time()
         showing = asyncio.create_task(_show_progress(driver, load))
         try:
             await driver.run()

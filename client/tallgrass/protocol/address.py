@@ -1,6 +1,8 @@
-"""A scorer's address."""
+"""A scorer's address, and lists of them."""
 
 import ipaddress
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -16,6 +18,34 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def split_names(given: str | Iterable[str]) -> list[str]:
+    """Each scorer that is named, once. A text can hold several, with commas or spaces between.
+
+    >>> split_names(["grpc://a:1, grpc://b:1", "grpc://a:1"])
+    ['grpc://a:1', 'grpc://b:1']
+    """
+    texts = [given] if isinstance(given, str) else list(given)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError("a scorer's address is text, and several are a list of texts")
+    return list(dict.fromkeys(name for text in texts for name in re.findall(r"[^,\s]+", text)))
+
+
+def split_addresses(given: str | Iterable[str]) -> list[str]:
+    """Each address with its scheme. Two ways to write the same one count once.
+
+    >>> split_addresses("a,grpc://A:7070/,https://b,https://b/v1/")
+    ['grpc://a:7070', 'https://b']
+    """
+    found: dict[str, str] = {}
+    for name in split_names(given):
+        if name.lower().startswith(("http://", "https://")):
+            root = name.lower().rstrip("/").removesuffix("/v1/systemone").removesuffix("/v1")
+            found.setdefault(root, name)
+        else:
+            found.setdefault(address := str(Address.parse(name)), address)
+    return list(found.values())
 
 
 @dataclass(frozen=True)

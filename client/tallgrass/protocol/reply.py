@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tallgrass.protocol.content import Content
 from tallgrass.protocol.errors import BadReply
@@ -129,6 +129,8 @@ class Reply:
     usage: Usage = Usage()
     timing: Timing = Timing()
     cost: Cost | None = None
+    # The address that answered. Empty for a local player.
+    scorer: str = field(default="", compare=False)
 
     @property
     def choices(self) -> dict[str, ChoiceAnswer]:

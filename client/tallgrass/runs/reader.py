@@ -17,7 +17,9 @@ from tallgrass.system.console import printable
 
 RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
 LOCK, CRASH_LOG = ".lock", "crash.log"
-CORE_FILES = (RUN, DECISIONS, SUMMARY, LOCK, CRASH_LOG)
+# How much of the run's progress a scorer has been told, while there is more to tell.
+REPORTED = ".reported.json"
+CORE_FILES = (RUN, DECISIONS, SUMMARY, LOCK, CRASH_LOG, REPORTED)
 
 _READ_BYTES = 2**18
 

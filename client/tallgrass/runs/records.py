@@ -81,6 +81,8 @@ class HostedModel(Struct, frozen=True):
 
     name: str
     revision: str
+    # Empty on another maker's server.
+    engine: str = ""
 
 
 class Setup(Struct, frozen=True):
@@ -171,6 +173,8 @@ class Line(Record, frozen=True, kw_only=True):
     # In the game's own fields.
     result: dict[str, Any]
     cost: Cost | None = None
+    # The address of the server that answered, if the user named one.
+    answered_by: str = ""
     buttons: dict[str, str] = {}
     votes: dict[str, int] = {}
     # By question, the label that --noise or --fixed-noise put in place of the answer.

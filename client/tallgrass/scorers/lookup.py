@@ -1,20 +1,49 @@
-"""From a --scorer value to a Scorer."""
+"""From a --scorer value to a Scorer. Several addresses are one value, with commas between."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.metadata import entry_points
 
-from tallgrass._client import Client
+from tallgrass._client import Client, pool_of
+from tallgrass.pool.pool import Pool
+from tallgrass.protocol.address import split_names
 from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError, described
 from tallgrass.scorers.contract import Scorer
 from tallgrass.scorers.embedded import embedded_scorer
+from tallgrass.system.console import printable, progress
 from tallgrass.transport import DEFAULT_TIMEOUT
 
 EMBEDDED = "embedded"
 PLAYERS = "tallgrass.players"
 
 ScorerForSeed = Callable[[int], Scorer]
+
+
+def one_name(given: str | Sequence[str]) -> str:
+    """The values of a repeated --scorer as one, as run.json holds it.
+
+    >>> one_name(["grpc://a:1", "http://b", "grpc://a:1"]), one_name(["random"])
+    ('grpc://a:1,http://b', 'random')
+    """
+    if not (names := split_names(given)):
+        raise InputError("the scorer's name is empty; use an address, embedded or a local player")
+    if len(names) > 1 and (others := [name for name in names if ":" not in name]):
+        raise InputError(
+            f"{quote(others[0])} cannot be one of several scorers: games are spread only over "
+            "running servers, as grpc(s)://HOST:PORT or http(s)://HOST:PORT"
+        )
+    return ",".join(names)
+
+
+def servers_of(scorer: Scorer) -> Pool | None:
+    """The connections of a scorer that is a Client."""
+    return pool_of(scorer) if isinstance(scorer, Client) else None
+
+
+def say(text: str) -> None:
+    """Print that one of several scorers is lost, or back."""
+    progress.print(printable(text), style="yellow")
 
 
 @contextmanager
@@ -36,6 +65,7 @@ def open_scorer(
         yield player
         return
     with served(name, models) as address, Client(address, timeout=timeout) as client:
+        pool_of(client).tell(say)
         yield lambda seed: client
 
 
@@ -43,7 +73,7 @@ def served(name: str, models: Sequence[str]) -> AbstractContextManager[str]:
     """The address of a scorer that is no local player."""
     if name == EMBEDDED:
         return embedded_scorer(models)
-    if ":" not in name:
+    if ":" not in one_name(name):
         known = ", ".join([EMBEDDED, *sorted(entry_points(group=PLAYERS).names)])
         raise InputError(
             f"unknown scorer {quote(name)}; use grpc://HOST:PORT, https://HOST or one of: {known}"

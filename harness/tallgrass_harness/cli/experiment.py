@@ -6,7 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from tallgrass import InputError
+from tallgrass.cli.options import SEVERAL_SCORERS
 from tallgrass.report.formats import counted
+from tallgrass.scorers.lookup import one_name
 from tallgrass.system.console import print_json, progress, results
 from tallgrass_harness.cli.options import BatchFlags, Out
 from tallgrass_harness.cli.results import raise_failure, suggest_resume
@@ -33,6 +36,15 @@ def experiment(
         list[Path], typer.Argument(metavar="RUN...", help="Runs, folders of runs, or saves.")
     ],
     flags: BatchFlags,
+    scorer: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--scorer",
+            metavar="SCORER",
+            help="Who answers in a variant that names no scorer. By default, each run's own. "
+            + SEVERAL_SCORERS,
+        ),
+    ] = None,
     a: Annotated[
         list[str] | None,
         _variant(
@@ -81,6 +93,10 @@ def experiment(
     plugin.require("tallgrass experiment")
     read = partial(read_changes, own_keys=plugin.experiments().keys)
     shared, given = read(both or (), "--both"), {"a": a, "b": b}
+    if scorer:
+        if "scorer" in shared:
+            raise InputError("--scorer and --both scorer= say the same thing; give one of them")
+        shared = {**shared, "scorer": one_name(scorer)}
     changes = {v: {**shared, **read(own or (), f"--{v}")} for v, own in given.items()}
     folder, batch = (out or plugin.default_out()) / new_batch_id("experiment"), flags.batch()
     with plugin.reopen([start.run for start in starts], batch.stop) as make:

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from tallgrass.cli.options import AsJson, ScorerName, Timeout, time_option
+from tallgrass.cli.options import AsJson, ScorerNames, Timeout, time_option
 from tallgrass.cost.money import check_usd
 from tallgrass.protocol.request import check_id
-from tallgrass.scorers.lookup import EMBEDDED
+from tallgrass.scorers.lookup import EMBEDDED, one_name
 from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass_harness.runner.batch import Batch
 
@@ -63,9 +63,10 @@ class BatchFlags:
     send_progress: Annotated[
         bool,
         _cost(
-            "--send-progress", help="Put decisions, badges and outcomes in the scorer's metrics."
+            "--send-progress/--no-send-progress",
+            help="Tell the scorer of decisions, badges and outcomes, for its ledger and metrics.",
         ),
-    ] = False
+    ] = True
 
     def batch(self, stop: Event | None = None) -> Batch:
         return Batch(
@@ -80,7 +81,7 @@ class BatchFlags:
 
 @dataclass(frozen=True, kw_only=True)
 class _NewGameFlags:
-    scorer: ScorerName = EMBEDDED
+    scorer: ScorerNames = None
     model: Annotated[
         str, typer.Option(metavar="NAME", help="The model that plays. By default, the scorer's.")
     ] = ""
@@ -114,3 +115,7 @@ class _NewGameFlags:
 @dataclass(frozen=True, kw_only=True)
 class PlayFlags(BatchFlags, _NewGameFlags):
     """The flags of `tallgrass play`, whatever the game."""
+
+    @property
+    def scorer_name(self) -> str:
+        return one_name(self.scorer or EMBEDDED)

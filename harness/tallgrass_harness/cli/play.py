@@ -42,16 +42,16 @@ def play_batch(
     default model suits them. `stop` is set when the user presses Ctrl-C.
     """
     batch_id, out = flags.batch_id or new_batch_id(), flags.out or plugin.default_out()
-    models = flags.model, flags.battle_model
+    scorer, models = flags.scorer_name, (flags.model, flags.battle_model)
     settings = Settings(*models, flags.max_decisions, flags.budget, batch_id, noise, fixed_noise)
-    if uses_default_model(plugin, flags.scorer, settings):
+    if uses_default_model(plugin, scorer, settings):
         for known in details:
             check_suits_sprout({"game": plugin.name, **known})
     seeds, batch = range(flags.seed, flags.seed + flags.games), flags.batch(stop)
-    jobs = new_jobs(plugin, makers, seeds, flags.scorer, settings, out)
-    with watching(flags.watch, out, batch_id, len(jobs), Plugins(plugin), flags.scorer):
+    jobs = new_jobs(plugin, makers, seeds, scorer, settings, out)
+    with watching(flags.watch, out, batch_id, len(jobs), Plugins(plugin), scorer):
         batch.play(jobs)
-        allowed = allow_flags([*uses_of(flags.scorer, settings), *secret_uses])
+        allowed = allow_flags([*uses_of(scorer, settings), *secret_uses])
         finish(batch, flags.as_json, out, [*allowed, *plugin.resume_flags()])
 
 

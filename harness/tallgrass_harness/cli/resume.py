@@ -1,7 +1,7 @@
 """`tallgrass resume`."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -10,14 +10,20 @@ from typing import Annotated, Any
 import typer
 
 from tallgrass import InputError
+from tallgrass.cli.options import SEVERAL_SCORERS
+from tallgrass.pool.pool import Pool
 from tallgrass.runs.reader import StoredRun
+from tallgrass.scorers.lookup import one_name
 from tallgrass.system.console import progress
+from tallgrass.transport import DEFAULT_TIMEOUT
+from tallgrass.transport.credentials import Credentials
 from tallgrass_harness.cli.options import BatchFlags
 from tallgrass_harness.cli.results import finish
 from tallgrass_harness.plugins.plugin import Reopener
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.plugins.use import Use
 from tallgrass_harness.runner.jobs import LIMITS, next_player, resumed_job
+from tallgrass_harness.runner.progress_sender import ProgressSender, has_unreported
 from tallgrass_harness.runs.branch import branch, is_save, locate_save, preview
 from tallgrass_harness.runs.permissions import allow_flags, refusal, uses_of
 
@@ -34,8 +40,13 @@ def resume(
         ),
     ],
     flags: BatchFlags,
-    scorer: Annotated[
-        str | None, typer.Option(metavar="S", help="Who answers. By default, the run's scorer.")
+    scorers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--scorer",
+            metavar="SCORER",
+            help=f"Who answers. By default, the run's own scorers. {SEVERAL_SCORERS}",
+        ),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model. By default, the run's.")
@@ -67,6 +78,7 @@ def resume(
     """
     if out and not any(map(is_save, paths)):
         raise InputError("--out goes with a save, such as RUN/saves/000123.state")
+    scorer = one_name(scorers) if scorers else None
     given = {
         "model": model,
         "battle_model": battle_model,
@@ -100,7 +112,29 @@ def resume(
     own_flags = [flag for name in makers for flag in plugins.installed[name].resume_flags()]
     resumed = {run.path for run in waiting}
     untouched = [run for run in runs if run.path not in resumed]
+    if flags.send_progress:
+        _report_the_rest(untouched, plugins, scorer, allowed)
     finish(batch, flags.as_json, None, [*allow_flags(uses), *own_flags], untouched)
+
+
+def _report_the_rest(
+    runs: Sequence[StoredRun], plugins: Plugins, scorer: str | None, allowed: Collection[str | None]
+) -> None:
+    """Send the last reports of games that had ended when their command or scorer was killed."""
+    by_scorer: dict[str, list[StoredRun]] = {}
+    for run in filter(has_unreported, runs):
+        name, settings = scorer or run.details.setups[-1].scorer, run.details.setups[-1].settings
+        if ":" in name and all(use.is_among(allowed) for use in uses_of(name, settings)):
+            by_scorer.setdefault(name, []).append(run)
+    for name, own in by_scorer.items():
+        with (
+            suppress(InputError),
+            closing(Pool(name, Credentials.find(), DEFAULT_TIMEOUT)) as pool,
+            ProgressSender(pool) as sender,
+        ):
+            pool.tell(lambda news: None)
+            for run in own:
+                sender.catch_up(run, plugins.of(run).usual_kind)
 
 
 def _waiting(

@@ -86,7 +86,10 @@ def _check_player(run: StoredRun, plugin: Plugin, variant: _Variant, name: str, 
     flag = f"--{name}" if len({one.get("scorer") for one in changes}) > 1 else "--both"
     uses = uses_of(variant.scorer, variant.settings)
     if unnamed := [use for use in uses if not use.is_among(given)]:
-        raise refusal(run.path, unnamed, (f"{flag}={use.role}={use.name}" for use in unnamed))
+        # All of a variant's addresses are one value.
+        values = {use.role: use.name for use in unnamed} | {"scorer": variant.scorer}
+        flags = {f"{flag}={use.role}={values[use.role]}": None for use in unnamed}
+        raise refusal(run.path, unnamed, flags)
     if uses_default_model(plugin, variant.scorer, variant.settings):
         check_suits_sprout(run.details.json, f"with {flag} model=NAME")
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tallgrass import InputError
 from tallgrass.protocol.content import quote
 from tallgrass.runs.records import Details, Settings
+from tallgrass.scorers.lookup import one_name
 from tallgrass_harness.plugins.experiments import Key
 from tallgrass_harness.runner.jobs import last_player
 
@@ -34,7 +35,14 @@ def read_changes(given: Sequence[str], flag: str, own_keys: Mapping[str, Key]) -
     >>> read_changes(["noise=0.1", "battle-model=flash"], "--b", {})
     {'noise': 0.1, 'battle_model': 'flash'}
     """
-    keys, changes = {"scorer": Key("what --scorer does", str), **_SETTINGS, **own_keys}, {}
+    keys, changes = (
+        {
+            "scorer": Key("a scorer, or addresses with commas between", one_name),
+            **_SETTINGS,
+            **own_keys,
+        },
+        {},
+    )
     for entry in given:
         key, equals, text = entry.partition("=")
         if not equals or (name := key.replace("-", "_")) not in keys:

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from tallgrass.protocol.address import split_names
+
 
 @dataclass(frozen=True)
 class Use:
@@ -15,7 +17,8 @@ class Use:
     effect: str
 
     def is_among(self, given: Collection[str | None]) -> bool:
-        return _plain(self.name) in {_plain(name) for name in given if name}
+        whole = [name for name in given if name]
+        return _plain(self.name) in map(_plain, [*whole, *split_names(whole)])
 
 
 def _plain(name: str) -> str:

@@ -3,24 +3,25 @@
 import traceback
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from threading import Event, Lock
 
-from tallgrass import BadReply, InvalidRequest, TallgrassError
+from tallgrass import BadReply, InvalidRequest, Scorer, TallgrassError
+from tallgrass.pool.pool import Pool
 from tallgrass.protocol.errors import described
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun
-from tallgrass.scorers.lookup import EMBEDDED, ScorerForSeed, open_scorer
+from tallgrass.scorers.lookup import EMBEDDED, ScorerForSeed, open_scorer, servers_of
 from tallgrass.system.console import progress
 from tallgrass_harness.runner.cores import usable_cores
 from tallgrass_harness.runner.crashes import Crashed
-from tallgrass_harness.runner.game_process import GameProcess, Order
+from tallgrass_harness.runner.game_process import GameProcess
 from tallgrass_harness.runner.jobs import Job, locate_scorer
 from tallgrass_harness.runner.monitor import Monitor
 from tallgrass_harness.runner.progress import ProgressDisplay
-from tallgrass_harness.runner.progress_sender import ProgressSender
-from tallgrass_harness.runner.retry import DEFAULT_WAIT, Retrier, RetryingScorer
+from tallgrass_harness.runner.progress_sender import ProgressSender, sender_for
+from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 
 _POLL_SECONDS = 0.2
 
@@ -29,12 +30,11 @@ _POLL_SECONDS = 0.2
 class _Connection:
     """What the games of one scorer share."""
 
-    address: str
     scorer_for: ScorerForSeed
     retrier: Retrier
+    # None for a local player.
+    pool: Pool | None
     sender: ProgressSender | None
-    # Of those that have had their turn.
-    monitors: list[Monitor]
 
 
 class Batch:
@@ -46,7 +46,7 @@ class Batch:
         timeout: float,
         wait: float | None = None,
         *,
-        send_progress: bool = False,
+        send_progress: bool = True,
         verbose: bool = False,
         stop: Event | None = None,
     ) -> None:
@@ -79,13 +79,14 @@ class Batch:
         with (
             locate_scorer(name, models) as address,
             open_scorer(address, timeout=self._timeout) as scorer_for,
-            self._sender(name) as sender,
+            nullcontext(servers_of(scorer_for(0)) if ":" in address else None) as servers,
+            sender_for(servers if self._send_progress else None, name) as sender,
             # After the embedded scorer has said that it is ready.
             display.shown(),
             ThreadPoolExecutor(at_once) as pool,
         ):
             retrier = Retrier(self._wait, self.stop, is_embedded=name == EMBEDDED)
-            connection = _Connection(address, scorer_for, retrier, sender, [])
+            connection = _Connection(scorer_for, retrier, servers, sender)
             games: list[Future[None]] = []
             try:
                 games += (pool.submit(self._play, job, connection, display) for job in jobs)
@@ -108,15 +109,10 @@ class Batch:
                     process.kill()
             raise
 
-    def _sender(self, scorer: str) -> AbstractContextManager[ProgressSender | None]:
-        if self._send_progress and ":" not in scorer:
-            progress.print(f"No progress is sent, since {scorer} has no metrics", style="yellow")
-        return ProgressSender(scorer) if self._send_progress and ":" in scorer else nullcontext()
-
     def _play(self, job: Job, connection: _Connection, display: ProgressDisplay) -> None:
         if self.stop.is_set() or self._hopeless:
             return
-        connection.monitors.append(monitor := Monitor(job, display, connection.sender))
+        monitor = Monitor(job, display, connection.pool, connection.sender)
         play = self._play_in_process if job.plugin.own_process else self._play_in_thread
         try:
             with closing(monitor):
@@ -130,23 +126,24 @@ class Batch:
         if monitor.run:
             self._played[job] = monitor.run
 
+    def _scorer_for(self, job: Job, connection: _Connection) -> Scorer:
+        return RetryingScorer(connection.scorer_for(job.seed), connection.retrier)
+
     def _play_in_thread(self, job: Job, connection: _Connection, monitor: Monitor) -> None:
         try:
-            scorer = RetryingScorer(connection.scorer_for(job.seed), connection.retrier)
-            job.play(scorer, self.stop, monitor)
+            job.play(self._scorer_for(job, connection), self.stop, monitor)
         except (TallgrassError, OSError):
             raise
         except (Exception, SystemExit) as error:
             raise Crashed(described(error), traceback.format_exc()) from None
 
     def _play_in_process(self, job: Job, connection: _Connection, monitor: Monitor) -> None:
-        # A scorer that an earlier game has reached is away, and no wrong address.
-        was_reached = any(earlier.path for earlier in connection.monitors)
-        seconds = DEFAULT_WAIT if self._wait is None and was_reached else self._wait
+        # One client in this process serves all games, so that it can spread them.
+        scorer = self._scorer_for(job, connection) if connection.pool else None
         with self._lock:
             if self.stop.is_set():
                 return
-            process = GameProcess(Order(job, connection.address, self._timeout, seconds))
+            process = GameProcess(job, scorer, self._wait)
             self._processes.add(process)
         try:
             process.follow(monitor)

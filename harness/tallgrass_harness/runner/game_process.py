@@ -1,7 +1,8 @@
 """Plays a job in a process of its own, so that it has a core to itself and can crash alone.
 
-The child's standard input brings its order, then a byte to stop after the decision; if it closes,
-the batch is dead and the child goes at once. Its standard output takes back its observer's calls.
+The child's standard input brings its order, then the scorer's answers and the word to stop; if it
+closes, the batch is dead and the child goes at once. Its standard output takes back its observer's
+calls, and what it asks the scorer.
 """
 
 import faulthandler
@@ -15,36 +16,40 @@ import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import IO, Any, cast
 
-from tallgrass import TallgrassError
+from tallgrass import Info, Reply, Request, Scorer, TallgrassError
 from tallgrass.protocol.errors import described
-from tallgrass.scorers.lookup import EMBEDDED, open_scorer
+from tallgrass.scorers.lookup import open_scorer
 from tallgrass.system.console import progress
+from tallgrass.system.threads import in_thread
+from tallgrass_harness.game import Stopped
 from tallgrass_harness.runner.crashes import Crashed, cause_of
 from tallgrass_harness.runner.jobs import Job, Observer
 from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 
-_STOP = b"."
-_FAILED = "failed"
+_STOP, _ANSWER = "stop", "answer"
+_FAILED, _ASK = "failed", "ask"
 
 
 @dataclass(frozen=True)
-class Order:
+class _Order:
     """What the child is to play."""
 
     job: Job
-    # Where the job's scorer is: the batch has started an embedded one already.
-    scorer: str
-    timeout: float
+    # Or else it asks the batch's scorer.
+    has_own_player: bool
     wait: float | None
 
 
 class GameProcess:
     """In the batch: the child process of one game."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, job: Job, scorer: Scorer | None, wait: float | None) -> None:
+        """With no scorer, the child makes the job's local player for itself."""
+        self._scorer, self._sending = scorer, Lock()
         self._files = ExitStack()
         self._errors = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         # It imports what this process does, and -P keeps the user's files from standing in.
@@ -59,7 +64,7 @@ class GameProcess:
         )
         self._files.enter_context(self._process)
         self._is_killed = False
-        self._send(pickle.dumps(order))
+        self._send(_Order(job, scorer is None, wait))
 
     def follow(self, observer: Observer) -> None:
         """Pass on the child's calls until it ends. Raises the game's own error, or Crashed."""
@@ -72,6 +77,9 @@ class GameProcess:
                     name, *arguments = pickle.load(self._process.stdout)
                     if name == _FAILED:
                         [failure] = arguments
+                    elif name == _ASK:
+                        # In a thread, so that a kill is seen while the scorer is waited for.
+                        in_thread(partial(self._answer, *arguments))
                     else:
                         getattr(observer, name)(*arguments)
             status = self._process.wait()
@@ -85,16 +93,25 @@ class GameProcess:
             raise failure
 
     def stop(self) -> None:
-        self._send(_STOP)
+        self._send((_STOP, None))
 
     def kill(self) -> None:
         self._is_killed = True
         self._process.kill()
 
-    def _send(self, data: bytes) -> None:
+    def _answer(self, method: str, *arguments: object) -> None:
+        try:
+            self._send((_ANSWER, getattr(self._scorer, method)(*arguments)))
+        except (TallgrassError, Stopped) as error:
+            self._send((_ANSWER, error))
+        except (Exception, SystemExit) as error:
+            self._send((_ANSWER, RuntimeError(described(error))))
+
+    def _send(self, message: object) -> None:
         assert self._process.stdin
+        data = pickle.dumps(message)
         # It may have ended. Nothing is buffered, so closing the pipe cannot fail later.
-        with suppress(OSError, ValueError):
+        with self._sending, suppress(OSError, ValueError):
             while data:
                 data = data[os.write(self._process.stdin.fileno(), data) :]
 
@@ -126,10 +143,38 @@ class _ForwardedOutput(io.TextIOBase):
         return len(text)
 
 
-def _read_orders(orders: IO[bytes], stop: Event) -> None:
-    while orders.read(1):
-        stop.set()
-    os._exit(1)
+class _ScorerProxy:
+    """In the child: stands in for the batch's scorer, one call at a time."""
+
+    def __init__(self, batch: _ObserverProxy) -> None:
+        self._batch, self._lock = batch, Lock()
+        self.answers: SimpleQueue[Any] = SimpleQueue()
+
+    def score(self, request: Request) -> Reply:
+        return cast(Reply, self._ask("score", request))
+
+    def info(self) -> Info:
+        return cast(Info, self._ask("info"))
+
+    def close(self) -> None:
+        """The batch closes it."""
+
+    def _ask(self, *call: object) -> object:
+        with self._lock:
+            self._batch.send(_ASK, *call)
+            answer = self.answers.get()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
+def _read_orders(orders: IO[bytes], stop: Event, scorer: _ScorerProxy) -> None:
+    try:
+        while True:
+            name, value = pickle.load(orders)
+            stop.set() if name == _STOP else scorer.answers.put(value)
+    finally:
+        os._exit(1)
 
 
 def _main() -> None:
@@ -146,13 +191,16 @@ def _main() -> None:
     progress.file = cast(IO[str], _ForwardedOutput(observer))
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
-    order: Order = pickle.load(orders)
-    Thread(target=_read_orders, args=(orders, stop), daemon=True).start()
-    job = order.job
+    order: _Order = pickle.load(orders)
+    job, scorer = order.job, _ScorerProxy(proxy)
+    Thread(target=_read_orders, args=(orders, stop, scorer), daemon=True).start()
     try:
-        with open_scorer(order.scorer, timeout=order.timeout) as scorer_for:
-            retrier = Retrier(order.wait, stop, is_embedded=job.scorer == EMBEDDED)
-            job.play(RetryingScorer(scorer_for(job.seed), retrier), stop, observer)
+        if order.has_own_player:
+            with open_scorer(job.scorer) as player_for:
+                retrier = Retrier(order.wait, stop, is_embedded=False)
+                job.play(RetryingScorer(player_for(job.seed), retrier), stop, observer)
+        else:
+            job.play(scorer, stop, observer)
     except (TallgrassError, OSError) as error:
         proxy.send(_FAILED, error)
     except Exception as error:

@@ -2,30 +2,35 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
+
+from rich.console import Console
 
 from tallgrass import Client, InputError, Scorer
 from tallgrass.protocol.content import quote
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Settings
 from tallgrass.scorers.embedded import check_suits_sprout
-from tallgrass.scorers.lookup import EMBEDDED, open_scorer
+from tallgrass.scorers.lookup import EMBEDDED, one_name, open_scorer, servers_of
 from tallgrass_harness.game import Playable
 from tallgrass_harness.plugins.game_class import GameClass, GameClassPlugin
 from tallgrass_harness.plugins.plugin import Plugin
 from tallgrass_harness.plugins.registry import BrokenPlugin, installed_plugins
 from tallgrass_harness.runner.jobs import Maker, new_jobs, uses_default_model
+from tallgrass_harness.runner.monitor import Monitor
+from tallgrass_harness.runner.progress import ProgressDisplay
+from tallgrass_harness.runner.progress_sender import sender_for
 from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 
 
 def play(
     game: Playable | type[Playable],
-    scorer: str | Scorer,
+    scorer: str | Sequence[str] | Scorer,
     *,
     model: str = "",
     seed: int = 0,
@@ -33,19 +38,22 @@ def play(
     max_decisions: int | None = None,
     out: str | os.PathLike[str] = "runs",
     name: str | None = None,
+    send_progress: bool = True,
 ) -> StoredRun:
     """Play a game to its end, and write its run folder.
 
     Args:
         game: Any object with the methods `next` and `act`; see Game. Or its class, which is made
             with the seed and the parameters, so that the run can be resumed and verified.
-        scorer: A local player such as "random", an address, "embedded", or a Client.
+        scorer: A local player such as "random", an address or a list of them, "embedded", or a
+            Client.
         model: By default, the scorer's own default.
         seed: For a game's class, for a local player, and for run.json.
         parameters: For a game's class, by name.
         max_decisions: Stop after this many, with the outcome "limit".
         out: The folder in which the run's folder is made.
         name: For run.json. By default, the one that its class is registered under, or the class's.
+        send_progress: Whether to tell a Tallgrass server of decisions, badges and the outcome.
 
     Returns:
         The run: its `path`, `outcome`, `summary` and `decisions()`.
@@ -72,10 +80,12 @@ def play(
     for what, count in (("seed", seed), ("max_decisions", max_decisions or 0)):
         if not (isinstance(count, int) and count >= 0):
             raise InputError(f"{what} is a whole number, 0 or more; not {quote(count)}")
-    if isinstance(scorer, Client):
+    if isinstance(scorer, str | Sequence):
+        scorer = scorer_name = one_name(scorer)
+    elif isinstance(scorer, Client):
         scorer_name, model = scorer.address, model or scorer.model
-    elif isinstance(scorer, str) or hasattr(scorer, "score"):
-        scorer_name = scorer if isinstance(scorer, str) else type(scorer).__name__
+    elif hasattr(scorer, "score"):
+        scorer_name = type(scorer).__name__
     else:
         raise InputError(f"a scorer is a name, an address or a Client; not {quote(scorer)}")
     settings = Settings(model, max_decisions=max_decisions)
@@ -86,10 +96,14 @@ def play(
     stop = Event()
     with _opened(scorer, model, seed) as opened:
         retrier = Retrier(None, stop, is_embedded=scorer_name == EMBEDDED)
-        with job.open(RetryingScorer(opened, retrier), stop) as run:
-            run.play(stop, lambda line, standing: None)
-    assert run.stored
-    return run.stored
+        pool, display = servers_of(opened), ProgressDisplay(1, Console(quiet=True))
+        with (
+            sender_for(pool if send_progress else None, scorer_name) as sender,
+            closing(Monitor(job, display, pool, sender)) as monitor,
+        ):
+            job.play(RetryingScorer(opened, retrier), stop, monitor)
+    assert monitor.run
+    return monitor.run
 
 
 def _maker(game: Playable | type[Playable], name: str, parameters: Mapping[str, Any]) -> Maker:

@@ -52,7 +52,6 @@ class ProgressDisplay:
         self._decisions = self._tokens = 0
         self._usd = 0.0
         self._began = self._last_lines = time.monotonic()
-        self._last_said = ""
         self._lock = RLock()
         self._is_live = console.is_terminal and not console.is_dumb_terminal
 
@@ -74,10 +73,7 @@ class ProgressDisplay:
             self._console.print(self._totals())
 
     def say(self, text: str) -> None:
-        """Print a game's message once, though each process finds out that the scorer is away."""
-        if text != self._last_said:
-            self._last_said = text
-            self._console.print(printable(text))
+        self._console.print(printable(text))
 
     def began(self, job: Job, standing: Standing) -> None:
         with self._lock:

@@ -96,6 +96,7 @@ def line(
         "kind": decision.kind,
         "request": request,
         **({"buttons": buttons} if (buttons := decision.buttons()) else {}),
+        **({"answered_by": reply.scorer} if reply.scorer else {}),
         "model": reply.model,
         "answers": answers_to_json(reply),
         **({"votes": chosen.votes} if sum(chosen.votes.values()) > 1 else {}),

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tallgrass import InputError
-from tallgrass.protocol.address import DEFAULT_HTTP_PORT, DEFAULT_PORT
+from tallgrass.protocol.address import DEFAULT_HTTP_PORT, DEFAULT_PORT, split_names
 from tallgrass.runs.records import Settings
 from tallgrass.scorers.embedded import DEFAULT_MODEL
 from tallgrass.scorers.lookup import EMBEDDED
@@ -36,9 +36,10 @@ def uses_of(scorer: str, settings: Settings) -> Iterator[Use]:
             if model not in ("", DEFAULT_MODEL):
                 yield Use(role, model, "would be downloaded or loaded")
     elif ":" in scorer and os.environ.get(API_KEY, "").strip():
-        use = Use("scorer", scorer, f"would get your ${API_KEY}")
-        if not use.is_among([os.environ.get("TALLGRASS_SCORER"), *_DEFAULT_SCORERS]):
-            yield use
+        for address in split_names(scorer):
+            use = Use("scorer", address, f"would get your ${API_KEY}")
+            if not use.is_among([os.environ.get("TALLGRASS_SCORER"), *_DEFAULT_SCORERS]):
+                yield use
 
 
 def refusal(run: Path, uses: Iterable[Use], flags: Iterable[str]) -> InputError:

@@ -42,10 +42,10 @@ spec:
             - |
               out="/results/$BATCH/seed-$JOB_COMPLETION_INDEX"
               if ls "$out"/*/run.json >/dev/null 2>&1; then
-                exec tallgrass resume "$out" --scorer "$TALLGRASS_SCORER" --wait 1800 --send-progress
+                exec tallgrass resume "$out" --scorer "$TALLGRASS_SCORER" --wait 1800
               fi
               exec tallgrass play "$@" --seed "$JOB_COMPLETION_INDEX" --batch "$BATCH" --out "$out" \
-                --wait 1800 --send-progress
+                --wait 1800
             - game
           env:
             - {name: TALLGRASS_SCORER, value: "grpc://scorer:7070"}

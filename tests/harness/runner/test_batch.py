@@ -65,19 +65,6 @@ def test_a_crash_costs_only_its_game_which_says_why_and_can_be_resumed(tmp_path,
     assert StoredRun.read(killed.path).outcome == "finished"
 
 
-def test_games_share_a_scorer_that_is_told_their_progress(server, tmp_path, monkeypatch):
-    told = []
-    monkeypatch.setattr(
-        "tallgrass_harness.runner.progress_sender.ProgressSender.add",
-        lambda _, one: told.append(one),
-    )
-    batch = Batch(2, timeout=60, send_progress=True)
-    batch.play(jobs(tmp_path, Climb, 2, server.address, max_decisions=3))
-    assert all(run.summary.billed_tokens for run in batch.runs)
-    assert sum(report.new_decisions for report in told) == 6
-    assert [report.outcome for report in told if report.outcome] == ["limit"] * 2
-
-
 def test_a_wrong_address_ends_the_batch_with_its_error_and_no_folder(tmp_path, capsys):
     batch = Batch(1, timeout=0.2)
     batch.play(jobs(tmp_path, Climb, 50, f"grpc://127.0.0.1:{free_port()}"))

@@ -15,7 +15,6 @@ from tallgrass.cost.statement import Query
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.transport import connect
 from tallgrass.transport.credentials import Credentials
-from tallgrass_harness.runner.progress_sender import ProgressSender
 from tallgrass_server.access.budgets import Budgets
 from tallgrass_server.access.keys import Key, KeyFile
 from tallgrass_server.ledger.accounts import Accounts
@@ -225,15 +224,6 @@ def test_a_game_stops_at_its_budget_and_goes_on_with_more(priced, tmp_path):
     labels = {"run": folder.name, "batch": "thrift", "key": "ada"}
     assert priced.metric("tallgrass_run_decisions_total", **labels) == len(lines)
     assert priced.metric("tallgrass_run_outcomes_total", **labels, outcome="limit") == 2
-
-
-def test_games_last_reports_all_arrive_under_a_keys_rate(priced, monkeypatch):
-    monkeypatch.setenv("TALLGRASS_API_KEY", KeyFile(priced.folder).add("paced", 10))
-    with ProgressSender(priced.address) as sender:
-        for run in range(15):
-            sender.add(ProgressReport(str(run), "paced", outcome="won"))
-    won = [s for s in priced.samples() if s.labels.get("outcome") and s.labels["key"] == "paced"]
-    assert len(won) == 15
 
 
 def test_a_budget_on_a_scorer_with_no_price_is_refused_before_a_game_begins(server, tmp_path):

@@ -1,0 +1,1 @@
+"""Spreads runs over several scorers that host the same models, and moves them when one fails."""
