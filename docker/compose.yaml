@@ -43,6 +43,9 @@ x-triton: &triton
 x-gateway: &gateway
   environment:
     TALLGRASS_GPU_HOUR_PRICE: ${GPU_HOUR_PRICE:?set GPU_HOUR_PRICE in docker/.env}
+    TALLGRASS_STOP_WHEN_IDLE: ${STOP_WHEN_IDLE:-}
+    TALLGRASS_MAX_SPEND: ${MAX_SPEND:-}
+    TALLGRASS_ON_STOP: ${ON_STOP:-}
     # Its ports are on loopback. Only compose.tls.yaml can open them, and it takes this away.
     TALLGRASS_TRUSTED_NETWORK: "1"
   volumes: [weights:/weights, data:/data]
@@ -51,7 +54,8 @@ x-gateway: &gateway
     engine:
   ports: ["127.0.0.1:7070:7070", "127.0.0.1:7071:7071"]
   stop_grace_period: 60s
-  restart: unless-stopped
+  # At a limit it exits 0, and must stay stopped.
+  restart: on-failure
 
 services:
   pull:

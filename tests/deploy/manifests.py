@@ -30,6 +30,12 @@ def turn_on_tls(k8s):
         file.write_text(file.read_text().replace("# components:", "components:"))
 
 
+def turn_on_stops(k8s):
+    """After `turn_on_tls`."""
+    for file in k8s.glob("overlays/*/kustomization.yaml"):
+        file.write_text(file.read_text().replace("[../../tls]", "[../../tls, ../../stop]"))
+
+
 def parsed(arguments):
     """The parameters that `tallgrass` reads from these arguments."""
     name, *rest = arguments

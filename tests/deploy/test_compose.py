@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -52,6 +53,20 @@ def test_a_profile_loads_and_serves_what_it_pulls_and_follows_no_branch(profile,
     cards = [Source.parse(model).card for model in pulled]
     assert triton["command"] == [f"--load-model={card.name}" for card in cards]
     assert all(card.folder or card.revision != "main" for card in cards)
+
+
+@PROFILES
+@pytest.mark.parametrize("files", [[], ["compose.tls.yaml"]])
+def test_the_limits_reach_a_gateway_that_only_a_failure_restarts(profile, suffix, files):
+    def limits(**variables):
+        gateway = services(profile, *files, **variables)[f"gateway{suffix}"]
+        assert gateway["restart"] == "on-failure"
+        with patch.dict(os.environ, gateway["environment"]):
+            serve = parsed(gateway["command"])
+        return serve["stop_when_idle"], serve["max_spend"], serve["on_stop"]
+
+    assert limits() == (None, None, None)
+    assert limits(STOP_WHEN_IDLE="30m", MAX_SPEND="50", ON_STOP="echo a") == (1800, 50, "echo a")
 
 
 def test_prometheus_reads_both_configurations_which_differ_only_in_tls():

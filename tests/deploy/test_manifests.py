@@ -15,8 +15,9 @@ import trustme
 import yaml
 
 from tallgrass_server.models.catalogue import find_card
-from tests.deploy.manifests import parsed, pod_of, turn_on_tls, within
-from tests.support.processes import ROOT, free_port, wait_until
+from tests.deploy.manifests import parsed, pod_of, turn_on_stops, turn_on_tls, within
+from tests.support.ledgers import life
+from tests.support.processes import ENVIRONMENT, ROOT, free_port, tallgrass, wait_until
 from tests.support.programs import answers, built, configured, program, started
 
 K8S = ROOT / "k8s"
@@ -65,6 +66,7 @@ def api(tmp_path_factory):
         for command in (etcd, apiserver):
             stack.enter_context(started(command, folder / "log"))
         web = httpx.Client(base_url=f"https://127.0.0.1:{port}", verify=trust, **options)
+        web.authority = authority
         wait_until(lambda: answers(web, "/readyz"))
         [namespace] = [item for item in built("overlays/cpu") if item["kind"] == "Namespace"]
         web.post("/api/v1/namespaces", json=namespace).raise_for_status()
@@ -96,10 +98,17 @@ def with_tls(tmp_path_factory):
     return copy
 
 
+@pytest.fixture(scope="module")
+def with_stops(with_tls, tmp_path_factory):
+    turn_on_stops(copy := shutil.copytree(with_tls, tmp_path_factory.mktemp("stop") / "k8s"))
+    return copy
+
+
 @pytest.mark.parametrize("folder", FOLDERS)
-def test_the_api_server_accepts_every_object_and_every_pod(api, with_tls, folder):
+def test_the_api_server_accepts_every_object_and_every_pod(api, with_tls, with_stops, folder):
     items = built(folder)
-    items += [item for item in built(with_tls / folder) if item not in items]
+    for k8s in (with_tls, with_stops) if folder.startswith("overlays") else (with_tls,):
+        items += [item for item in built(k8s / folder) if item not in items]
     assert [said for item in items + pods(items) if (said := complaint(api, item))] == []
 
 
@@ -142,6 +151,54 @@ def test_prometheus_may_list_the_pods_and_finds_each_scorers_metrics(api, with_t
     assert target["scrapeUrl"].startswith("https:")
     names = {"instance": "scorer-0", "pod": "scorer-0", "namespace": "tallgrass"}
     assert target["labels"] == {"job": "tallgrass", **names}
+
+
+def test_a_scorer_at_its_cap_scales_itself_to_zero_and_may_do_no_more(api, with_stops, tmp_path):
+    items = {(i["kind"], i["metadata"]["name"]): i for i in built(with_stops / "overlays/cpu")}
+    for (kind, _), item in items.items():
+        if kind in ("ServiceAccount", "Role", "RoleBinding", "StatefulSet"):
+            assert complaint(api, item, for_real=True) is None
+    spec = items["StatefulSet", "scorer"]["spec"]["template"]["spec"]
+    [gateway], sets = spec["containers"], "/apis/apps/v1/namespaces/tallgrass/statefulsets"
+
+    # What the kubelet would mount and set.
+    account = f"/api/v1/namespaces/tallgrass/serviceaccounts/{spec['serviceAccountName']}"
+    token = api.post(f"{account}/token", json={"spec": {}}).json()["status"]["token"]
+    files = {"token": token, "namespace": "tallgrass"}
+    files["ca.crt"] = api.authority.cert_pem.bytes().decode()
+    [script] = (v["configMap"]["name"] for v in spec["volumes"] if v["name"] == "on-stop")
+    variables = {v["name"]: v["value"] for v in gateway["env"]}
+    for mount in gateway["volumeMounts"]:
+        if mount["name"] in ("account", "on-stop"):
+            command = variables["TALLGRASS_ON_STOP"]
+            variables["TALLGRASS_ON_STOP"] = command.replace(mount["mountPath"], str(tmp_path))
+    for name, text in (files | items["ConfigMap", script]["data"]).items():
+        (tmp_path / name).write_text(text)
+    for source in within(gateway["envFrom"], "name"):
+        variables |= items["ConfigMap", source]["data"]
+    variables["KUBERNETES_SERVICE_HOST"] = api.base_url.host
+    variables["KUBERNETES_SERVICE_PORT"] = str(api.base_url.port)
+
+    def may_patch(path):
+        headers = {"authorization": f"Bearer {token}"}
+        headers["content-type"] = "application/merge-patch+json"
+        return api.patch(f"{sets}/{path}", json={}, headers=headers).status_code != 403
+
+    wait_until(lambda: may_patch("scorer/scale"))
+    assert not may_patch("scorer")
+    assert not may_patch("prometheus/scale")
+    assert api.get(f"{sets}/scorer").json()["spec"]["replicas"] == 1
+    with life(tmp_path / "ledger.sqlite", 0, 3600, float(variables["TALLGRASS_MAX_SPEND"])):
+        pass
+    flags = ["--model=sprout", "--grpc-port=0", "--metrics-port=0", f"--data-dir={tmp_path}"]
+    stopped = tallgrass("serve", *flags, env=ENVIRONMENT | variables, timeout=120)
+    assert (stopped.returncode, "Scaled to zero" in stopped.stderr) == (0, True), stopped.stderr
+    # Nor does applying the files again start it.
+    assert complaint(api, items["StatefulSet", "scorer"], for_real=True) is None
+    assert api.get(f"{sets}/scorer").json()["spec"]["replicas"] == 0
+    api.delete(f"{sets}/scorer").raise_for_status()
+    assert items["HorizontalPodAutoscaler", "scorer"]["spec"]["maxReplicas"] == 1
+    assert not spec["automountServiceAccountToken"]
 
 
 def test_a_cartridge_fits_in_a_secret_only_when_compressed(api):

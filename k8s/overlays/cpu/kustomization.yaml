@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: tallgrass
 resources: [../../base]
+# This list can also hold ../../stop, with or without TLS.
 # components: [../../tls]
 images:
   - {name: tallgrass-scorer, newName: registry.example/tallgrass-scorer-cpu, newTag: 0.1.0}

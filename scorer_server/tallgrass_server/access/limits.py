@@ -9,6 +9,7 @@ from tallgrass.cost.ledger_file import BadLedger, open_ledger, spent_in_all
 from tallgrass.cost.money import dollars, duration
 from tallgrass.cost.statement import HOUR
 from tallgrass.protocol.errors import BudgetSpent, InputError, Unavailable
+from tallgrass_server.access.failed_starts import forget_starts, note_start
 from tallgrass_server.ledger.writer import LedgerWriter
 
 # How long after the last work, or the start, a wait for the models still holds off an idle stop.
@@ -39,6 +40,8 @@ class Limits:
         self._writer, self._accounts, self._folder = writer, writer.accounts, folder
         self._in_flight, self._has_loaded = 0, False
         self._worked = self._wanted = self._accounts.clock()
+        if idle_limit is not None and writer.file:
+            self._worked = note_start(writer.file, self._worked)
         # By ledger, what other server processes have cost.
         self._spent_elsewhere: dict[Path, float] = {}
         if max_spend is not None:
@@ -75,6 +78,7 @@ class Limits:
         if not self._has_loaded:
             self._has_loaded = True
             self._worked = self._wanted = self._accounts.clock()
+            self._forget_starts()
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -106,7 +110,9 @@ class Limits:
 
     def poll(self) -> Stop | None:
         """Set `stop` if a limit has been reached, and give it."""
-        self.stop = self.stop or self._at_cap() or self._idle()
+        if not self.stop and (stop := self._at_cap() or self._idle()):
+            self.stop = stop
+            self._forget_starts()
         return self.stop
 
     def read_other_ledgers(self) -> None:
@@ -118,6 +124,10 @@ class Limits:
                     with suppress(BadLedger):
                         # A new dict, since the event loop may be reading the old.
                         self._spent_elsewhere = self._spent_elsewhere | {file: _spent_in(file)}
+
+    def _forget_starts(self) -> None:
+        if self._writer.file:
+            forget_starts(self._writer.file)
 
     def _at_cap(self) -> Stop | None:
         if self.max_spend is None or (self.spent_usd or 0) < self.max_spend:

@@ -68,6 +68,25 @@ def test_a_load_that_never_ends_is_idle_after_an_hour():
     assert "have not loaded in 61.0 min" in limits.poll().message
 
 
+@pytest.mark.parametrize(
+    ("pause", "gets_ready", "starts_to_stops"),
+    [(200, False, [4, 9]), (700, False, []), (200, True, [])],
+)
+def test_that_hour_runs_on_over_failed_starts_that_follow_closely_and_begins_anew_after_a_stop(
+    tmp_path, pause, gets_ready, starts_to_stops
+):
+    stops = []
+    for number in range(10):
+        start = number * (800 + pause)
+        limits, clock, writer = limits_of(tmp_path / "ledger.sqlite", start, idle_limit=900)
+        with writer:
+            if gets_ready:
+                limits.loaded()
+            clock.set(start + 800)
+            stops += [number] if limits.poll() else []
+    assert stops == starts_to_stops
+
+
 def test_a_back_end_that_restarts_gains_no_time(idle):
     limits, clock = idle
     clock.set(50)
