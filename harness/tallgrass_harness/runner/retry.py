@@ -32,6 +32,7 @@ class Retrier:
 
     def call(self, call: Callable[[], _Result]) -> _Result:
         since: float | None = None
+        said: Exception | None = None
         answered = False
         try:
             while True:
@@ -41,6 +42,11 @@ class Retrier:
                     if since is None:
                         since = time.monotonic()
                         self._count(+1)
+                    if not isinstance(error, Unreached):
+                        said = error
+                    elif said:
+                        # Why it went, such as its --max-spend, says more than a closed port.
+                        error = Unreached(f"it has gone. Before that, {said}")
                     self._wait(error, time.monotonic() - since)
                 else:
                     self._expected = True

@@ -3,10 +3,14 @@
 import json
 import signal
 import subprocess
+from itertools import chain, repeat
+from threading import Event
 
 import psutil
 import pytest
 
+from tallgrass.protocol.errors import Unavailable, Unreached
+from tallgrass_harness.runner.retry import Retrier
 from tests.support.processes import (
     COMMAND,
     ENVIRONMENT,
@@ -60,6 +64,16 @@ def test_after_the_set_time_it_stops_and_can_be_resumed(flaky, tmp_path):
     flaky.away = lambda call: False
     [resumed] = json.loads(tallgrass("resume", tmp_path, "--json").stdout)["runs"]
     assert resumed["outcome"] in ("won", "lost")
+
+
+def test_a_scorer_that_said_why_it_went_is_given_up_with_that_reason():
+    errors = chain([Unavailable("it has spent its cap")], repeat(Unreached("check the address")))
+
+    def call():
+        raise next(errors)
+
+    with pytest.raises(Unavailable, match=r"it has gone\. Before that, it has spent its cap$"):
+        Retrier(0.2, Event(), is_embedded=False).call(call)
 
 
 def test_ctrl_c_ends_the_wait(flaky, tmp_path):

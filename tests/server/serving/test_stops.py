@@ -1,6 +1,7 @@
 """Real servers that stop at --stop-when-idle or --max-spend, and run --on-stop."""
 
 import json
+import re
 import shlex
 import signal
 import socket
@@ -16,9 +17,11 @@ from tallgrass.cost.ledger_file import open_ledger
 from tallgrass.transport import connect
 from tallgrass.transport.credentials import Credentials
 from tallgrass_server.access.keys import KeyFile
+from tests.deploy.manifests import parsed
 from tests.support.ledgers import life
 from tests.support.processes import (
     COMMAND,
+    ROOT,
     STAND_IN,
     assert_refused,
     invoke,
@@ -191,6 +194,17 @@ def test_status_tells_the_limits_of_a_named_ledger_and_a_signal_runs_no_command(
             assert 0 < status.idle_stop_seconds < 3600
     assert server.process.returncode == 0
     assert not (tmp_path / "seen.json").exists()
+
+
+def test_the_manuals_systemd_unit_is_a_real_command_that_only_a_failure_restarts():
+    page = (ROOT / "docs/serving.md").read_text("utf-8").replace("\\\n", "")
+    unit = dict(re.findall(r"(?m)^(ExecStart|Restart)=(.*)", page))
+    serve = parsed(shlex.split(unit["ExecStart"])[1:])
+    assert (unit["Restart"], serve["stop_when_idle"], serve["max_spend"]) == (
+        "on-failure",
+        1800,
+        50,
+    )
 
 
 @pytest.mark.parametrize(
