@@ -28,6 +28,21 @@ groups:
             rate(tallgrass_requests_total{code=~"INTERNAL|UNAVAILABLE|RESOURCE_EXHAUSTED|CANCELLED"}[5m])
           )
           / sum by (instance) (rate(tallgrass_requests_total[5m]))
+      # A game can move. Only the scorer that heard of it last knows whether it goes on.
+      - record: run:tallgrass_run_playing:newest
+        expr: |
+          max by (run) (
+            tallgrass_run_playing
+            unless (
+              tallgrass_run_last_report_timestamp_seconds < on (run) group_left ()
+              max by (run) (last_over_time(tallgrass_run_last_report_timestamp_seconds[15m]))
+            )
+          )
+      # It reads its own last value, so that it lasts for as long as the scorer stays away.
+      - record: instance:tallgrass_stops_in_seconds:last
+        expr: |
+          max by (instance) (last_over_time(tallgrass_stops_in_seconds[5m]))
+          or (last_over_time(instance:tallgrass_stops_in_seconds:last[1d]) and on (instance) up)
 
   - name: tallgrass-alerts
     rules:
@@ -65,8 +80,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} is up, but its models are not."
+      # Not one that was about to stop itself, by --stop-when-idle or --max-spend.
       - alert: TallgrassScorerUnreachable
-        expr: up{job="tallgrass"} == 0
+        expr: |
+          up{job="tallgrass"} == 0
+          unless on (instance) instance:tallgrass_stops_in_seconds:last < 30
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -82,9 +100,9 @@ groups:
           sum by (run) (tallgrass_run_outcomes_total{outcome="stuck"}) > 0
           or (
             sum by (run) (increase(tallgrass_run_decisions_total[5m])) == 0
-            and min by (run) (min_over_time(tallgrass_run_playing[5m])) == 1
-            and max by (run) (tallgrass_run_playing offset 5m)
-            and max by (run) (tallgrass_run_playing)
+            and min_over_time(run:tallgrass_run_playing:newest[5m]) == 1
+            and run:tallgrass_run_playing:newest offset 5m
+            and run:tallgrass_run_playing:newest
           )
         labels: {severity: warning}
         annotations:

@@ -73,7 +73,7 @@ def _spend(cost: Dashboard) -> None:
 
 
 def _runs(cost: Dashboard) -> None:
-    other = "Runs beyond the cap on labels are under (other)."
+    other = "Load tests are under (loadtest), and runs beyond the cap on labels under (other)."
     now = f"topk(10, {rate('run_cost_usd_total', 'run')} > 0) * 3600"
     by_batch = f"topk(10, {total('run_cost_usd_total', 'batch')} > 0)"
     budgets = "sort_desc(max by (key) (instance_key:tallgrass_budget_spent:ratio))"
@@ -109,7 +109,7 @@ def _games(cost: Dashboard) -> None:
             "Games playing",
             "Their ends are not reported yet.",
             "none",
-            "sum(tallgrass_run_playing)",
+            "sum(run:tallgrass_run_playing:newest)",
         ),
         number("Decisions", "In the time range.", "short", total("run_decisions_total")),
         number("Wins", "Showdown battles.", "none", f"round({wins})"),
@@ -127,6 +127,6 @@ def _games(cost: Dashboard) -> None:
             per_badge,
         ),
     )
-    cost.with_row(Row("Games played with --send-progress"))
+    cost.with_row(Row("Games"))
     for panel in panels:
         cost.with_panel(panel)

@@ -117,6 +117,66 @@ tests:
           - exp_labels: {instance: b, severity: critical}
             exp_annotations: {summary: b cannot write its ledger. Make room before you stop it.}
 
+  - name: scorers that stop themselves, and scorers that die
+    interval: 1m
+    input_series:
+      - {series: 'up{job="tallgrass",instance="stops"}', values: 1x30 0x1600}
+      - {series: 'tallgrass_stops_in_seconds{instance="stops"}', values: 1803-60x30 stale}
+      - {series: 'tallgrass_gpu_hour_price_usd{instance="stops"}', values: 30x30 stale}
+      - {series: 'tallgrass_gpu_seconds_total{instance="stops",state="idle"}', values: 0+60x30 stale}
+      - {series: 'up{job="tallgrass",instance="dies"}', values: 1x9 0x20}
+      - {series: 'tallgrass_stops_in_seconds{instance="dies"}', values: 1800x9 stale}
+      # It stops itself, is started again with no limit, and dies.
+      - {series: 'up{job="tallgrass",instance="again"}', values: 1 0x9 1 0x18}
+      - {series: 'tallgrass_stops_in_seconds{instance="again"}', values: 2 stale _x9 Inf stale}
+    alert_rule_test:
+      - {alertname: TallgrassScorerUnreachable, eval_time: 9m}
+      - alertname: TallgrassScorerUnreachable
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: dies, job: tallgrass, severity: critical}
+            exp_annotations: {summary: "dies is down, or refuses Prometheus's key."}
+          - exp_labels: {instance: again, job: tallgrass, severity: critical}
+            exp_annotations: {summary: "again is down, or refuses Prometheus's key."}
+      - {alertname: TallgrassGpuIdle, eval_time: 30m}
+      - {alertname: TallgrassGpuIdle, eval_time: 33m}
+      - {alertname: TallgrassScorerUnreachable, eval_time: 40m}
+      - {alertname: TallgrassScorerUnreachable, eval_time: 26h}
+
+  - name: games that move from the scorer a, which keeps their series for 10 minutes, to b
+    interval: 1m
+    input_series:
+      # It ends on b, which then stops.
+      - {series: 'tallgrass_run_decisions_total{run="ends",instance="a"}', values: 0 9x10 stale}
+      - {series: 'tallgrass_run_playing{run="ends",instance="a"}', values: 1x11 stale}
+      - series: 'tallgrass_run_last_report_timestamp_seconds{run="ends",instance="a"}'
+        values: 0 60x10 stale
+      - {series: 'tallgrass_run_decisions_total{run="ends",instance="b"}', values: _ 0 9 18 stale}
+      - {series: 'tallgrass_run_playing{run="ends",instance="b"}', values: _ 0 1 0 stale}
+      - series: 'tallgrass_run_last_report_timestamp_seconds{run="ends",instance="b"}'
+        values: _ 0 120 180 stale
+      # It is interrupted on a, is resumed on b, and stalls there.
+      - {series: 'tallgrass_run_decisions_total{run="stalls",instance="a"}', values: 0 9x10 stale}
+      - {series: 'tallgrass_run_playing{run="stalls",instance="a"}', values: 1 0x10 stale}
+      - series: 'tallgrass_run_last_report_timestamp_seconds{run="stalls",instance="a"}'
+        values: 0 60x10 stale
+      - {series: 'tallgrass_run_decisions_total{run="stalls",instance="b"}', values: _ 0 9x10}
+      - {series: 'tallgrass_run_playing{run="stalls",instance="b"}', values: _ 0 1x10}
+      - series: 'tallgrass_run_last_report_timestamp_seconds{run="stalls",instance="b"}'
+        values: _ 0 120x10
+    promql_expr_test:
+      - {expr: sum(run:tallgrass_run_playing:newest), eval_time: 2m, exp_samples: [{value: 2}]}
+      - {expr: sum(run:tallgrass_run_playing:newest), eval_time: 3m, exp_samples: [{value: 1}]}
+      - {expr: sum(run:tallgrass_run_playing:newest), eval_time: 9m, exp_samples: [{value: 1}]}
+    alert_rule_test:
+      - {alertname: TallgrassGameStuck, eval_time: 6m}
+      - alertname: TallgrassGameStuck
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {run: stalls, severity: warning}
+            exp_annotations:
+              summary: stalls has ended as stuck, or has made no decision for 5 minutes.
+
   - name: games
     interval: 1m
     input_series:

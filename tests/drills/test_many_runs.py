@@ -22,7 +22,7 @@ async def test_the_series_stay_under_their_cap_and_the_ledger_has_every_run(serv
     async with AsyncClient(server.address, batch_id="many") as client:
         await asyncio.gather(*(work() for _ in range(4)))
     samples = [sample for sample in server.samples() if "run" in sample.labels]
-    assert len({sample.labels["run"] for sample in samples}) <= 501
+    assert len({s.labels["run"] for s in samples if s.labels["batch"] == "many"}) <= 501
     assert [s.value for s in samples if s.labels["run"] == "(other)"]
     found = json.loads(
         tallgrass("cost", "--scorer", server.address, "--batch=many", "--json").stdout

@@ -1,1 +1,1 @@
-"""What Prometheus is told. Names and labels are public: docs/cost.md lists them."""
+"""Metrics, the request log and traces. Their names are public: docs/monitoring.md lists them."""

@@ -13,8 +13,14 @@ _EXPECTED = (
     StatusCode.RESOURCE_EXHAUSTED,
     StatusCode.UNAVAILABLE,
 )
-# From a cached prompt on a GPU to a long one on a laptop.
-_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
+# From a cached prompt on a GPU to a long one on a laptop. Between 5 and 100 ms, where a GPU
+# answers, each bound is at most 20% above the last. Users' queries name bounds, so none may go.
+_MILLISECONDS = (
+    *(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20, 22, 25, 30, 35, 40, 45, 50, 60, 70, 80),
+    *(90, 100, 125, 150, 200, 250, 350, 500, 750, 1000, 1500, 2500, 5000),
+    *(10_000, 30_000, 60_000, 120_000),
+)
+_SECONDS = [milliseconds / 1000 for milliseconds in _MILLISECONDS]
 
 
 class RequestMetrics:

@@ -7,6 +7,7 @@ from prometheus_client import Metric
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass_server.ledger.accounts import Accounts
 from tallgrass_server.ledger.meter import Account, Charge
+from tallgrass_server.monitoring.places import LOAD_TESTS, OTHER, Places
 from tallgrass_server.monitoring.series import Labels, RunSeries
 
 # Each family's type and meaning.
@@ -21,6 +22,7 @@ _GAMES = {
     "decisions": ("counter", "A game's decisions, as its client reports them."),
     "badges": ("counter", "A game's badges, as its client reports them."),
     "playing": ("gauge", "1 until a game's client reports its end."),
+    "last_report_timestamp_seconds": ("gauge", "When a game's client last reported."),
 }
 _OUTCOMES = {"outcomes": ("counter", "Games that have ended, as their clients report them.")}
 _SUFFIXES = {"counter": ("_total",), "summary": ("_count", "_sum"), "gauge": ("",)}
@@ -30,7 +32,7 @@ class RunMetrics:
     """Each run's usage, cost and progress."""
 
     def __init__(self, accounts: Accounts) -> None:
-        self._accounts = accounts
+        self._accounts, self._places = accounts, Places(accounts.clock)
         self._tables = self._usage, self._games, self._outcomes = [
             RunSeries(accounts.clock) for _ in range(3)
         ]
@@ -40,11 +42,13 @@ class RunMetrics:
         self._use(account, 1, seconds, billed, computed)
 
     def progressed(self, key: str, report: ProgressReport) -> None:
-        labels = Labels(key, report.run_id, report.batch_id)
+        labels = self._places.labels_for(Labels(key, report.run_id, report.batch_id))
         amounts = {"decisions_total": report.new_decisions}
         if report.new_badges is not None:
             amounts["badges_total"] = report.new_badges
-        self._games.add(labels, amounts, {"playing": not report.outcome})
+        now = self._accounts.clock()
+        levels = {"playing": not report.outcome, "last_report_timestamp_seconds": now}
+        self._games.add(labels, amounts, None if labels.run in (OTHER, LOAD_TESTS) else levels)
         if report.outcome:
             self._outcomes.add(labels._replace(kind=report.outcome), {"outcomes_total": 1})
 
@@ -80,7 +84,8 @@ class RunMetrics:
         }
         if (usd := self._accounts.usd(gpu_seconds)) is not None:
             amounts["cost_usd_total"] = usd
-        self._usage.add(Labels(*account), amounts)
+        labels = self._places.labels_for(Labels(account.key, account.run, account.batch), requests)
+        self._usage.add(labels._replace(kind=account.model), amounts)
 
 
 def _families(
