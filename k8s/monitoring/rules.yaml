@@ -1,4 +1,4 @@
-# tests/deploy/rules_test.yaml shows when each alert fires, and when it does not.
+# Tallgrass's recording rules and alerts. They expect the job name tallgrass.
 groups:
   - name: tallgrass-records
     rules:

@@ -10,7 +10,7 @@ from tallgrass.cli.repeats import refuse_repeats
 _PANELS = {
     "Start here": ("play", "watch", "report", "doctor"),
     "Work with runs, the folders that games leave": ("resume", "replay", "video", "experiment"),
-    "Host a model": ("serve", "pull", "keys", "dashboard", "cost", "loadtest"),
+    "Host a model": ("serve", "pull", "keys", "dashboard", "cost", "monitoring", "loadtest"),
     "Try and train models": ("score", "compile", "distil"),
 }
 _OTHERS = "Commands of the installed games"

@@ -14,6 +14,7 @@ from tallgrass.cli.dashboard import dashboard
 from tallgrass.cli.doctor import doctor_command
 from tallgrass.cli.help import RootGroup
 from tallgrass.cli.loadtest import loadtest
+from tallgrass.cli.monitoring import monitoring
 from tallgrass.cli.score import score
 from tallgrass.protocol.errors import InputError, TallgrassError
 from tallgrass.system.console import progress
@@ -50,6 +51,7 @@ def make_app() -> typer.Typer:
     app.command()(loadtest)
     app.command()(cost)
     app.command()(dashboard)
+    app.command()(monitoring)
     app.command()(doctor_command())
     for entry in entry_points(group="tallgrass.commands"):
         app.add_typer(entry.load())

@@ -11,6 +11,7 @@ from tallgrass.protocol.errors import InputError
 
 DEFAULT_PORT = 7070
 DEFAULT_HTTP_PORT = 7071
+DEFAULT_METRICS_PORT = 7072
 
 
 def is_loopback(host: str) -> bool:

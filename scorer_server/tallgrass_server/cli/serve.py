@@ -9,7 +9,7 @@ import typer
 
 from tallgrass.cli.options import time_option
 from tallgrass.cost.money import check_usd
-from tallgrass.protocol.address import DEFAULT_PORT
+from tallgrass.protocol.address import DEFAULT_METRICS_PORT, DEFAULT_PORT
 from tallgrass.protocol.errors import InputError
 from tallgrass.system.install import SERVER_EXTRA
 from tallgrass.transport.credentials import TRUSTED_NETWORK
@@ -103,7 +103,7 @@ def serve(
     http_port: Annotated[
         int | None, _port(help="For System One's HTTP API. By default 7071; 0 is any.")
     ] = None,
-    metrics_port: Annotated[int, _port(help="For Prometheus. 0 is any.")] = 7072,
+    metrics_port: Annotated[int, _port(help="For Prometheus. 0 is any.")] = DEFAULT_METRICS_PORT,
     host: Annotated[
         str,
         _access(
