@@ -1,5 +1,6 @@
 """The distribution, as a user installs it."""
 
+import filecmp
 import inspect
 import json
 import re
@@ -126,6 +127,30 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
 def test_a_missing_extra_prints_the_command_that_installs_it(base_install, wheel, arguments, extra):
     result = run(base_install / "tallgrass", *arguments)
     assert_refused(result, f"pip install 'tallgrass[{extra}] @ {wheel.as_uri()}'", status=1)
+
+
+def test_the_base_install_writes_the_repositorys_rules_and_dashboards(base_install, tmp_path):
+    run(base_install / "tallgrass", "monitoring", "--out", tmp_path, check=True)
+    for folder, name in (
+        ("", "rules.yaml"),
+        ("grafana", "dashboards/cost.json"),
+        ("grafana", "dashboards/scorer.json"),
+    ):
+        assert filecmp.cmp(tmp_path / folder / name, ROOT / "k8s/monitoring" / name, shallow=False)
+
+
+def test_an_images_build_sees_all_that_the_wheel_is_made_of():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["hatch"]
+    allowed = (ROOT / ".dockerignore").read_text("utf-8").splitlines()
+    needed = settings["build"]["targets"]["wheel"]["force-include"]
+    assert {f"!{path}" for path in needed} <= set(allowed)
+
+
+def test_traces_without_the_extra_name_it_and_stop_nothing(base_install, wheel, server):
+    command = [base_install / "tallgrass", "score", ROOT / "examples/gold-decision.json"]
+    result = run("env", "OTEL_TRACES_EXPORTER=otlp", *command, "--scorer", server.address)
+    assert "tokens billed" in result.stdout
+    assert f"pip install 'tallgrass[otel] @ {wheel.as_uri()}'" in result.stderr
 
 
 def test_the_base_install_reports_on_runs(base_install, tmp_path):

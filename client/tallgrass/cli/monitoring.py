@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,10 @@ _FOLDER = Path("monitoring")
 _EXPORTER_PORT = 9400
 _LISTEN = "127.0.0.1:9090"
 _LONGEST_KEY_FILE = 4096
+_ADDRESS = re.compile(
+    r"((grpc|http)(?P<tls>s?)://)?(?P<target>([\w.-]+|\[[\da-f:.]+\])(:\d+)?)/?",
+    re.IGNORECASE | re.ASCII,
+)
 
 _access = partial(typer.Option, rich_help_panel="Access")
 
@@ -81,14 +86,15 @@ def monitoring(
     """Write the files that Prometheus and Grafana need to watch scorers.
 
     Prometheus collects the scorers' figures and raises alerts, and Grafana draws them. This writes
-    the scrape config, the rules and the dashboards, and prints the commands that start both.
+    the scrape config, the rules and the dashboards, and prints the command that starts Prometheus.
 
     Example: tallgrass monitoring --scorer grpcs://gpu1:7070 --key-file admin.key
     """
-    named = scorers or [os.environ.get("TALLGRASS_SCORER") or "127.0.0.1"]
-    targets = _metrics_addresses(named)
+    named = scorers or [os.environ.get("TALLGRASS_SCORER") or "grpc://127.0.0.1"]
+    targets = _metrics_addresses([name.strip() for names in named for name in names.split(",")])
     exporters = [_address(text, _EXPORTER_PORT, "--gpu-exporter") for text in gpu_exporters or ()]
-    _address(prometheus_url, 9090, "--prometheus-url", with_path=True)
+    if not re.fullmatch("https?://[!-?A-~]+", prometheus_url):
+        raise _no_address("--prometheus-url", prometheus_url)
     exposed = [target.host for target in targets if not (target.tls or target.is_loopback)]
     if key_file and exposed and not trusted_network:
         raise InputError(
@@ -112,24 +118,27 @@ def monitoring(
         progress.print(f"Kept your edited {folder / name}")
     if not key_file and (os.environ.get(API_KEY) or not all(t.is_loopback for t in targets)):
         progress.print("A scorer with keys will refuse Prometheus without a --key-file")
-    progress.print(f"Wrote {folder}, to scrape {', '.join(t.target for t in targets)}. Start:")
-    # On loopback, since Prometheus holds every key's runs and asks for no key.
+    progress.print(f"Wrote {folder}, to scrape {', '.join(t.target for t in targets)}")
+    progress.print(f"For Grafana, set GF_PATHS_PROVISIONING to {folder / PROVISIONING}")
+    progress.print("Start Prometheus with:")
     flags = [f"--config.file={folder / PROMETHEUS_FILE}", f"--storage.tsdb.path={folder / 'data'}"]
+    # On loopback, since Prometheus holds every key's runs and asks for no key.
     results.print(shlex.join(["prometheus", *flags, f"--web.listen-address={_LISTEN}"]))
-    provisioning = shlex.quote(str(folder / PROVISIONING))
-    results.print(f"GF_PATHS_PROVISIONING={provisioning} GF_SERVER_HTTP_ADDR=127.0.0.1 grafana server")
 
 
 def _metrics_addresses(scorers: list[str]) -> list[Address]:
     """The metrics port of each scorer.
 
-    >>> [a.target for a in _metrics_addresses(["grpcs://one:7070", "http://two:80/metrics"])]
-    ['one:7072', 'two:80']
+    >>> [a.target for a in _metrics_addresses(["grpcs://one:7070", "https://two/metrics"])]
+    ['one:7072', 'two:443']
     """
     found: dict[str, Address] = {}
-    for text in (scorer.strip().rstrip("/") for scorer in scorers):
-        address = _address(text.removesuffix("/metrics"), DEFAULT_METRICS_PORT, "--scorer")
-        if not text.endswith("/metrics"):
+    for text in scorers:
+        if ":" not in text:
+            raise _no_address("--scorer", text)
+        root = text.rstrip("/").removesuffix("/metrics")
+        address = _address(root, 443 if root.lower().startswith("https:") else 80, "--scorer")
+        if root == text.rstrip("/"):
             address = replace(address, port=DEFAULT_METRICS_PORT)
         if address.target in found:
             raise InputError(
@@ -140,20 +149,17 @@ def _metrics_addresses(scorers: list[str]) -> list[Address]:
     return list(found.values())
 
 
-def _address(text: str, default_port: int, flag: str, *, with_path: bool = False) -> Address:
-    parts = re.fullmatch(
-        r"(?:(?:grpc|http)(s?)://)?((?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?)(/[!-~]*)?",
-        text,
-        re.IGNORECASE | re.ASCII,
-    )
-    try:
-        if parts and (with_path or parts[3] in (None, "/")):
-            return replace(Address.parse(parts[2], default_port), tls=bool(parts[1]))
-    except InputError:
-        pass
-    # An address with an @ can hold a password.
-    shown = "that" if "@" in text else quote(text)
-    raise InputError(f"{flag} takes an address such as https://HOST:PORT, not {shown}")
+def _address(text: str, default_port: int, flag: str) -> Address:
+    if parts := _ADDRESS.fullmatch(text):
+        with suppress(InputError):
+            return replace(Address.parse(parts["target"], default_port), tls=bool(parts["tls"]))
+    raise _no_address(flag, text)
+
+
+def _no_address(flag: str, text: str) -> InputError:
+    # With an @, it can hold a password.
+    shown = "one with a user" if "@" in text else quote(text)
+    return InputError(f"{flag} takes an address such as https://HOST:PORT, not {shown}")
 
 
 def _absolute(path: Path) -> Path:

@@ -11,7 +11,7 @@ PROMETHEUS_FILE, PROVISIONING = "prometheus.yaml", "grafana/provisioning"
 
 _DASHBOARDS = "grafana/dashboards"
 # pyproject.toml puts them into a wheel. A clone has them where kustomize needs them.
-_IN_WHEEL = Path(__file__).with_name("deployed")
+_IN_WHEEL = Path(__file__).parents[2] / "tallgrass_monitoring"
 _DEPLOYED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[3] / "k8s/monitoring"
 _HEAD = """\
 global:

@@ -1,5 +1,6 @@
 """Says when a whole server is to stop: after a time without work, or at a cap on its cost."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -72,6 +73,14 @@ class Limits:
         wanted = self._wanted if self._has_loaded else now
         idle_since = min(wanted, self._worked + _LONGEST_LOAD_SECONDS)
         return max(0, idle_since + self.idle_limit - now)
+
+    @property
+    def seconds_left(self) -> float:
+        """The time until either limit stops the server, unless work comes."""
+        left = math.inf if (idle := self.idle_seconds_left) is None else idle
+        if self.max_spend is not None and (price := self._accounts.price):
+            left = min(left, (self.max_spend - (self.spent_usd or 0)) / price * HOUR)
+        return 0 if self.stop else max(0, left)
 
     def loaded(self) -> None:
         """Note that the models are ready. The first time, idle time starts."""

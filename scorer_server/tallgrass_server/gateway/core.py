@@ -250,6 +250,7 @@ class Gateway:
         yield "ready", "1 while requests can be answered.", not self.outage
         yield "queue_tokens", "Estimated tokens that wait or are being computed.", queue.tokens
         yield "queue_requests", "Requests that wait for their turn.", queue.waiting
+        yield "stops_in_seconds", "Time until the server stops itself.", self.limits.seconds_left
 
     def _unavailable(self) -> Unavailable:
         if refusal := self.limits.refusal():

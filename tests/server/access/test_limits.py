@@ -141,3 +141,13 @@ def test_a_cap_is_refused_with_a_ledger_that_does_not_open(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=r"--max-spend needs .* cannot be opened"):
         limits_of(tmp_path / "file/ledger.sqlite", max_spend=5)
+
+
+def test_the_time_left_is_that_to_the_nearer_limit(tmp_path):
+    assert limits_of()[0].seconds_left == float("inf")
+    limits, clock, _ = limits_of(tmp_path / "ledger.sqlite", idle_limit=60, max_spend=0.1)
+    limits.loaded()
+    clock.set(50)
+    assert limits.seconds_left == 10
+    end_request(limits, InvalidRequest)
+    assert limits.seconds_left == pytest.approx(50)
