@@ -5,7 +5,7 @@ FROM docker.io/library/python:3.11-slim-bookworm
 # Not a mount: podman 4.3 would reuse this layer after the source has changed.
 COPY . /source
 RUN python3 -m pip install --no-cache-dir --constraint /source/requirements.lock \
-    '/source[gold,showdown]'
+    '/source[gold,otel,showdown]'
 # Node and the simulator, so that a game needs no network but its scorer.
 ENV XDG_CACHE_HOME=/opt/cache
 RUN python3 -c 'from tallgrass_harness.games.showdown.simulator.install import install; install()' \

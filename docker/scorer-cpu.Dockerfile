@@ -11,7 +11,8 @@ RUN python3 -m pip install --no-cache-dir --constraint /source/requirements.lock
     --extra-index-url https://download.pytorch.org/whl/cpu torch
 # Not a mount: podman 4.3 would reuse this layer after the source has changed.
 COPY . /source
-RUN python3 -m pip install --no-cache-dir --constraint /source/requirements.lock '/source[cpu]'
+RUN python3 -m pip install --no-cache-dir --constraint /source/requirements.lock \
+    '/source[cpu,otel]'
 # Where NVIDIA's image has it.
 RUN ln -s "$(XDG_CACHE_HOME=/opt python3 -c \
     'from tallgrass_server.triton.install import install; print(install())')" /opt/tritonserver

@@ -168,7 +168,9 @@ def test_prometheus_follows_a_game_that_moves_and_tells_a_stop_from_a_death(writ
         flags += [f"--metrics-port={port}", "--stop-when-idle=3s"]
         second = stack.enter_context(serving(tmp_path / "second", *flags, env=STAND_IN))
         decide(second, web, outcome="won")
-        wait_until(lambda: values("last_over_time(run:tallgrass_run_playing:newest[5m])") == {"": 0})
+        wait_until(
+            lambda: values("last_over_time(run:tallgrass_run_playing:newest[5m])") == {"": 0}
+        )
         assert second.process.wait() == 0
         wait_until(lambda: values("run:tallgrass_run_playing:newest") == {})
         assert values("last_over_time(tallgrass_run_playing[5m])") == {one: 1, two: 0}

@@ -2,11 +2,14 @@
 
 import os
 import sys
+from threading import Event
 from unittest.mock import patch
 
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
-from tallgrass.monitoring.tracer import provider_from_environment
+from tallgrass.monitoring.tracer import provider_from_environment, shut_down
 from tests.support.processes import ENVIRONMENT
 
 
@@ -44,6 +47,23 @@ def test_an_endpoint_or_an_exporter_switches_tracing_on(settings, is_on, caplog)
 def test_a_setting_that_cannot_work_is_a_warning_that_names_it(settings, cause, caplog):
     assert provider(**settings) is None
     assert cause in caplog.text
+
+
+def test_a_collector_that_never_answers_does_not_hold_up_the_exit():
+    class Silent(SpanExporter):
+        def export(self, spans):
+            answered.wait()
+
+        def shutdown(self):
+            given_up.set()
+
+    answered, given_up, own = Event(), Event(), TracerProvider(shutdown_on_exit=False)
+    own.add_span_processor(BatchSpanProcessor(Silent()))
+    own.get_tracer("test").start_span("last").end()
+    with patch("tallgrass.monitoring.tracer._LAST_EXPORT_SECONDS", 0.01):
+        shut_down(own)
+    assert not given_up.is_set()
+    answered.set()
 
 
 def test_asking_for_traces_without_the_extra_names_it(caplog):

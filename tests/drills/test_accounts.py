@@ -154,7 +154,7 @@ def test_the_names_pass_promtool(drill):
 
 
 def test_every_metric_is_in_the_docs(drill):
-    page = (ROOT / "docs/cost.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/monitoring.md").read_text(encoding="utf-8")
     names = [line.split()[2] for line in drill.exposed.splitlines() if line.startswith("# TYPE")]
     assert [name for name in names if f"`{name}`" not in page] == []
 

@@ -1,10 +1,11 @@
 """Finds the tracer that spans go to. All that takes time to import waits until tracing is on."""
 
+import atexit
 import logging
 import os
 import sys
 from functools import cache
-from threading import Lock
+from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
 from tallgrass.protocol.errors import InputError, TallgrassError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from opentelemetry.sdk.trace.export import SpanExporter
     from opentelemetry.trace import Tracer
 
+_LAST_EXPORT_SECONDS = 3
 _OTLP_EXPORTERS = {"grpc": "otlp_proto_grpc", "http/protobuf": "otlp_proto_http"}
 
 _log = logging.getLogger(__name__)
@@ -53,6 +55,18 @@ def provider_from_environment(service: str) -> "TracerProvider | None":
         return None
 
 
+def shut_down(provider: "TracerProvider") -> None:
+    """Export the last spans. The SDK alone would wait 30 s for a collector that is away."""
+    thread = Thread(target=provider.shutdown, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:
+        # Some versions of Python start no thread while they exit.
+        provider.shutdown()
+    else:
+        thread.join(_LAST_EXPORT_SECONDS)
+
+
 @cache
 def _tracer_of(provider: "TracerProvider") -> "Tracer":
     from tallgrass.system.install import version
@@ -68,9 +82,10 @@ def _provider(service: str, exporters: list["SpanExporter"]) -> "TracerProvider"
     resource = Resource.create()
     if str(resource.attributes[SERVICE_NAME]).startswith("unknown_service"):
         resource = resource.merge(Resource({SERVICE_NAME: service}))
-    provider = TracerProvider(resource=resource)
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
     for exporter in exporters:
         provider.add_span_processor(BatchSpanProcessor(exporter))
+    atexit.register(shut_down, provider)
     return provider
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallgrass.monitoring.tracer import find_tracer, provider_from_environment
+from tallgrass.monitoring.tracer import find_tracer, provider_from_environment, shut_down
 from tallgrass_server.monitoring.call_record import CallRecord
 from tallgrass_server.monitoring.request_log import RequestLog
 
@@ -45,7 +45,7 @@ def open_recorder(request_log: Path | None) -> Iterator[Recorder | None]:
     with ExitStack() as stack:
         log = RequestLog(request_log.expanduser()) if request_log else None
         if (tracer := find_tracer(_SERVICE)) and (own := provider_from_environment(_SERVICE)):
-            stack.callback(own.shutdown)
+            stack.callback(shut_down, own)
         if log:
             stack.callback(log.close)
         yield Recorder(log, tracer) if log or tracer else None
