@@ -75,6 +75,7 @@ def test_the_scorers_come_from_the_environment_but_a_key_never_does(write, tmp_p
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
+        (["--scorer="], "--scorer takes an address"),
         (["--scorer=embedded"], "--scorer takes an address"),
         (["--scorer=grpc://a:99999"], "--scorer takes an address"),
         (["--scorer=https://a/team"], "--scorer takes an address"),

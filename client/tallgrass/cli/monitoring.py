@@ -13,13 +13,14 @@ import typer
 
 from tallgrass.monitoring.config_files import PROMETHEUS_FILE, PROVISIONING, Scraping, config_files
 from tallgrass.monitoring.config_folder import write_folder
-from tallgrass.protocol.address import DEFAULT_METRICS_PORT, Address
+from tallgrass.protocol.address import DEFAULT_METRICS_PORT, Address, split_names
 from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError
 from tallgrass.system.console import progress, results
 from tallgrass.transport.credentials import API_KEY, CA_FILE, TRUSTED_NETWORK, read_certificates
 
 _FOLDER = Path("monitoring")
+_LOCAL = "grpc://127.0.0.1"
 _EXPORTER_PORT = 9400
 _LISTEN = "127.0.0.1:9090"
 _LONGEST_KEY_FILE = 4096
@@ -90,8 +91,9 @@ def monitoring(
 
     Example: tallgrass monitoring --scorer grpcs://gpu1:7070 --key-file admin.key
     """
-    named = scorers or [os.environ.get("TALLGRASS_SCORER") or "grpc://127.0.0.1"]
-    targets = _metrics_addresses([name.strip() for names in named for name in names.split(",")])
+    named = split_names(scorers or os.environ.get("TALLGRASS_SCORER", "").strip() or _LOCAL)
+    if not (targets := _metrics_addresses(named)):
+        raise _no_address("--scorer", "")
     exporters = [_address(text, _EXPORTER_PORT, "--gpu-exporter") for text in gpu_exporters or ()]
     if not re.fullmatch("https?://[!-?A-~]+", prometheus_url):
         raise _no_address("--prometheus-url", prometheus_url)
