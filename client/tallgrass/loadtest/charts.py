@@ -5,6 +5,12 @@ from dataclasses import replace
 
 from tallgrass.loadtest.results import Interval, LoadTestResult, Step, Times
 from tallgrass.report.document import Colour, LineChart, Series
+from tallgrass.report.formats import counted, number
+
+_BY_LOAD = (
+    "Each point is a row of the table of steps, at its offered/s. Closed loops set no rate, and "
+    "are left out."
+)
 
 
 def charts(test: LoadTestResult, before: LoadTestResult | None) -> Iterator[LineChart]:
@@ -19,12 +25,40 @@ def charts(test: LoadTestResult, before: LoadTestResult | None) -> Iterator[Line
             if line.name != "p90"
         ]
 
-    mark, rate = ("target", test.target_ms) if test.target_ms else None, "requests a second"
-    yield LineChart("Latency by load", rate, "ms", series(_latency_by_load), mark)
-    yield LineChart("Answers by load", rate, "a second", series(_answers_by_load))
-    yield LineChart("Latency over time", "seconds", "ms", series(_latency_over_time), mark)
-    yield LineChart("Outcomes over time", "seconds", "a second", series(_outcomes_over_time))
-    yield LineChart("Latency by percentile", "percentile", "ms", series(_latency_curve), mark)
+    mark, rate = ("target", test.target_ms) if test.target_ms else None, "requests offered a second"
+    yield LineChart("Latency by load", rate, "ms", series(_latency_by_load), mark, _BY_LOAD)
+    yield LineChart("Answers by load", rate, "a second", series(_answers_by_load), None, _BY_LOAD)
+    notes = *_over_time_notes(test.result), _curve_note(test.result)
+    latency, outcomes, curve = (f"After: {note}" if before and note else note for note in notes)
+    yield LineChart("Latency over time", "seconds", "ms", series(_latency_over_time), mark, latency)
+    yield LineChart(
+        "Outcomes over time", "seconds", "a second", series(_outcomes_over_time), None, outcomes
+    )
+    yield LineChart(
+        "Latency by percentile", "percentile", "ms", series(_latency_curve), mark, curve
+    )
+
+
+def _over_time_notes(step: Step | None) -> tuple[str, str]:
+    """Why the points of the two charts over time are not the figures of the tables."""
+    if not (step and step.timeline):
+        return "", ""
+    each = f"Each point covers only the outcomes that came in {step.timeline[0].t:,.1f} s"
+    latency = (
+        f"{each}, so it can lie above or below the table's figure. The table's p99, "
+        f"{number(step.latency_ms.p99, ',.1f')} ms, is of all {counted(step.answered, 'answer')}, "
+        "with those that came after the last point and without the warm-up's."
+    )
+    rates = f"{each}. On average they are the {step.decisions_per_s:,.1f} decisions/s above."
+    errors = " Errors are a rate here, and a share of the requests there." if step.errors else ""
+    return latency, rates + errors
+
+
+def _curve_note(step: Step | None) -> str:
+    if not step:
+        return ""
+    p99, most = (number(ms, ",.1f") for ms in (step.latency_ms.p99, step.latency_ms.max))
+    return f"As in the table: p99 is {p99} ms, and the last point is the max, {most} ms."
 
 
 def _latency_by_load(test: LoadTestResult) -> list[Series]:
@@ -58,7 +92,7 @@ def _outcomes_over_time(test: LoadTestResult) -> list[Series]:
 
 def _answers(points: Sequence[tuple[float, Step | Interval]]) -> list[Series]:
     return [
-        Series("answers", [(x, rates.decisions_per_s) for x, rates in points], Colour.GREEN),
+        Series("decisions", [(x, rates.decisions_per_s) for x, rates in points], Colour.GREEN),
         Series("goodput", [(x, rates.goodput_per_s) for x, rates in points], Colour.BLUE),
     ]
 

@@ -23,6 +23,11 @@ class _Figure(NamedTuple):
 def load_test_document(test: LoadTestResult, before: LoadTestResult | None = None) -> Document:
     """The report of a test, compared with an earlier one if `before` is given."""
     details = [f"{_setting(test)}. Started {test.started}."]
+    if test.capacity and (best := test.result):
+        details.append(
+            f"Figures that name no step or load are of the best step: {best.load}, in which "
+            f"{best.offered_per_s:,.1f} a second were offered."
+        )
     messages = test.result.messages if test.result else {}
     warnings = [*(f"{code}: {text}" for code, text in messages.items() if text), *test.warnings]
     figures = {name: _cell(*one) for name, one in _figures(test).items() if one.value is not None}
@@ -93,14 +98,15 @@ def _tables(test: LoadTestResult) -> Iterator[Table]:
     yield Table(("ms", *Times.__struct_fields__), rows)
     errors = test.result.errors if test.result else {}
     yield Table(("error", "count"), [(code, f"{count:,}") for code, count in errors.items()])
-    columns = ("step", "decisions/s", "p50 ms", "p99 ms", "errors", "target")
+    columns = ("step", "offered/s", "decisions/s", "p50 ms", "p99 ms", "errors", "target")
     yield Table(columns, [_step_row(step) for step in test.steps])
 
 
 def _step_row(step: Step) -> Row:
-    latency = (_cell(ms, ",.0f") for ms in (step.latency_ms.p50, step.latency_ms.p99))
-    rate, errors = f"{step.decisions_per_s:,.1f}", _cell(step.error_rate, ".1%")
-    return str(step.load), rate, *latency, errors, "met" if step.passed else "missed"
+    rates, ms = (step.offered_per_s, step.decisions_per_s), step.latency_ms
+    figures = (_cell(figure, ",.1f") for figure in (*rates, ms.p50, ms.p99))
+    errors = _cell(step.error_rate, ".1%")
+    return str(step.load), *figures, errors, "met" if step.passed else "missed"
 
 
 def _comparison(before: LoadTestResult, after: LoadTestResult) -> Table:
