@@ -112,3 +112,18 @@ def test_a_seed_played_twice_is_pointed_out(tmp_path):
 def test_a_damaged_run_is_named(tmp_path):
     folder = write(tmp_path, 0, "won", turns="many")
     assert_refused(invoke("report", tmp_path), str(folder), "damaged")
+
+
+def test_wins_are_charted_with_their_interval_beside_the_papers(tmp_path, page, each_width):
+    for seed in range(10):
+        write(tmp_path, seed, "won" if seed < 7 else "lost")
+    printed = invoke("report", tmp_path, "--html", file := tmp_path / "report.html").stdout
+    assert f"|{' ' * 16}{'-' * 12}o{'-' * 8}{' ' * 4}|" in printed
+    page.set_content(file.read_text("utf-8"))
+    ours, *papers = page.locator("figure .share").all()
+    assert " ".join(ours.inner_text().split()) == "won 7 of 10 70.0% (39.7% to 89.2%)"
+    axis, line, dot = (ours.locator(part).bounding_box() for part in ("div", "i", "b"))
+    drawn = line["x"], dot["x"] + dot["width"] / 2, line["x"] + line["width"]
+    shares = [(x - axis["x"]) / axis["width"] for x in drawn]
+    assert shares == pytest.approx([0.397, 0.7, 0.892], abs=0.01)
+    assert [one.locator("i").count() for one in papers] == [0, 0]

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from tallgrass.report.document import Block, Caveat, Footnote, Heading, Row, Sentence, Table
+from tallgrass.report.document import (
+    Block,
+    Caveat,
+    Footnote,
+    Heading,
+    IntervalChart,
+    Row,
+    Sentence,
+    Share,
+    Table,
+)
 from tallgrass.report.formats import listed, number
 from tallgrass.runs.reader import StoredRun
 from tallgrass_harness.games.showdown.report import paper
@@ -13,6 +23,8 @@ from tallgrass_harness.plugins.section import Section
 from tallgrass_harness.report import group_blocks as shared
 
 _COLUMNS = ("switches", "games", "wins", "95% interval", "score", "turns", "switch", "twice")
+_CHART_TITLE = "Wins, with their 95% interval"
+_PAPER_NOTE = "paper: as published for PokéLLMon (arXiv 2402.01118), against the same opponent."
 _FOOTNOTE = (
     "switch: of turns, those spent switching. twice: of switches, those right after another."
 )
@@ -30,12 +42,17 @@ class ShowdownSection(Section[BattleGroup]):
         for heading, members in groupby(groups, _heading):
             alike = list(members)
             yield heading
-            yield Table(_COLUMNS, _battle_rows(alike))
+            compared = _with_paper(alike)
+            yield IntervalChart(_CHART_TITLE, [_share(one, len(alike) > 1) for one in compared])
+            yield Table(_COLUMNS, [_row(one) for one in compared])
             yield from _differences(alike)
             yield _costs(alike)
             for group in alike:
                 yield from _caveats(group, f"{group.switches}: " if len(alike) > 1 else "")
         yield Footnote(_FOOTNOTE)
+        yield shared.INTERVAL_NOTE
+        if any(map(_is_as_in_paper, groups)):
+            yield Footnote(_PAPER_NOTE)
 
     def brief_blocks(self, groups: Sequence[BattleGroup]) -> Iterator[Block]:
         if len({group.switches for group in groups}) > 1:
@@ -64,26 +81,33 @@ def _heading(group: BattleGroup) -> Heading:
     )
 
 
-def _battle_rows(groups: Sequence[BattleGroup]) -> list[Row]:
-    """Each group's row, with the paper's for its switches; then the paper's best, to aim at."""
-    rows: list[Row] = []
+def _is_as_in_paper(group: BattleGroup) -> bool:
+    return (group.format, group.opponent) == (paper.FORMAT, paper.OPPONENT)
+
+
+def _with_paper(groups: Sequence[BattleGroup]) -> list[BattleGroup | paper.Published]:
+    """Each group, with the paper's result for its switches; then the paper's best, to aim at."""
+    found: list[BattleGroup | paper.Published] = []
     for group in groups:
-        interval = " to ".join(f"{end:.1%}" for end in group.win_interval)
-        rows.append(_row(str(group.switches), group, f"{group.games:,}", interval, group.turns))
-        if group.paper:
-            rows.append(_paper_row(group.paper))
-    if (groups[0].format, groups[0].opponent) == (paper.FORMAT, paper.OPPONENT):
-        rows += [row for row in map(_paper_row, (paper.BEST, paper.PEOPLE)) if row not in rows]
-    return rows
+        found += [group, group.paper] if group.paper else [group]
+    if _is_as_in_paper(groups[0]):
+        found += [best for best in (paper.BEST, paper.PEOPLE) if best not in found]
+    return found
 
 
-def _paper_row(published: paper.Published) -> Row:
-    return _row(f"  paper: {published.player}", published, "", "", None)
+def _share(of: BattleGroup | paper.Published, names_switches: bool) -> Share:
+    if isinstance(of, paper.Published):
+        return Share(f"paper: {of.player}", of.win_rate)
+    prefix = f"{of.switches}: " if names_switches else ""
+    return Share(f"{prefix}won {of.wins:,} of {of.games:,}", of.win_rate, of.win_interval)
 
 
-def _row(
-    name: str, of: BattleGroup | paper.Published, games: str, interval: str, turns: float | None
-) -> Row:
+def _row(of: BattleGroup | paper.Published) -> Row:
+    if isinstance(of, paper.Published):
+        name, games, interval, turns = f"  paper: {of.player}", "", "", None
+    else:
+        name, games, turns = str(of.switches), f"{of.games:,}", of.turns
+        interval = " to ".join(f"{end:.1%}" for end in of.win_interval)
     means = _cell(of.score, ".2f"), _cell(turns, ".1f")
     rates = _cell(of.switch_rate, ".1%"), _cell(of.back_to_back_rate, ".1%")
     return name, games, f"{of.win_rate:.1%}", interval, *means, *rates
