@@ -76,7 +76,7 @@ def hardest(index: LogIndex) -> list[int]:
     """The decisions that are the most frames after a keyframe or a save."""
     kept = {number for number, _ in states_in(index.run.path)}
     since, distances = 0, {}
-    for row in index.rows[:-1]:
+    for row in index.rows[:-2]:
         since = row.end if row.n in kept else since
         distances[row.n + 1] = row.end - since
     return sorted(distances, key=distances.__getitem__)[-HARDEST:]
@@ -87,7 +87,7 @@ def main(folder: Path) -> None:
     index = LogIndex(
         max(paths, key=lambda path: (path / DECISIONS).stat().st_size), Panels(Plugins())
     )
-    anywhere = random.Random(0).sample(range(2, len(index.rows) + 1), JUMPS)
+    anywhere = random.Random(0).sample(range(2, len(index.rows)), JUMPS)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         cases = {

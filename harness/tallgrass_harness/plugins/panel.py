@@ -6,13 +6,13 @@ A panel gives plain data in a few shapes, which the page and the video both know
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar, cast
 
 import msgspec
 
 from tallgrass.runs.reader import StoredRun
-from tallgrass.runs.records import Details, Line
+from tallgrass.runs.records import Details, Line, Summary
 
 # The unit of a run's timeline. A game that counts no frames gets three seconds for each decision.
 FRAMES_A_SECOND = 60
@@ -55,6 +55,8 @@ class Mark:
     title: str
     # One letter. The viewer itself has "o" and "c".
     key: str
+    # What a decision with it is, for a newcomer.
+    meaning: str
     # A regular expression. A decision has the mark if one of its news matches it whole.
     news: str = ""
     # Whether the timeline shows it, and as what kind of news.
@@ -175,6 +177,12 @@ class Panel(Generic[_E]):
     def scene(self, line: Line, earlier: Iterator[Line]) -> Scene:
         """How the game stood when a decision was asked. `earlier` goes back from there."""
         return Scene()
+
+    def final_scene(self, before: Scene, line: Line, summary: Summary) -> Scene:
+        """How a run's last decision left the game, given the `scene` in which it was asked."""
+        if before.badges and summary.badges is not None:
+            return replace(before, badges=replace(before.badges, held=summary.badges))
+        return before
 
     def highlights(self, rows: Sequence[Row[_E]]) -> Iterable[Clip]:
         """The clips of `video --highlights`. By default: the start, all news, and the end."""

@@ -51,7 +51,8 @@ class RunWriter:
             raise BadRun(f"{lock} is a hard link to a file that is no lock; delete it")
         self._lock = FileLock(lock, thread_local=False)
         try:
-            self._lock.acquire(blocking=False)
+            # The viewer takes it for an instant, to see whether the run is being played.
+            self._lock.acquire(timeout=1)
         except Timeout:
             raise BadRun(f"{path} is being played by another process") from None
 

@@ -38,6 +38,7 @@ _BARS, _BAR_HEIGHT = 5, 46
 # As many as there is room for.
 _SIDES, _MEMBERS, _BADGES = 2, 6, 16
 _RESULT_HEIGHT = 130
+_UNSEEN = Member("not seen")
 
 
 def page(
@@ -59,6 +60,7 @@ def page(
         for row, line in enumerate(wrap(events, 17, _GAME_WIDTH, 2)):
             canvas.text(_LEFT, 664 + 26 * row, line, 17, SOFT)
     canvas.text(_LEFT, 681, caption, 32, AMBER, _GAME_WIDTH)
+    canvas.text(_LEFT, 712, view.ending, 15, AMBER, _GAME_WIDTH)
     _choice(canvas, view)
     if scene.badges or scene.party:
         _history(canvas, history[-_HISTORY_ABOVE_A_PARTY:], 504)
@@ -103,6 +105,8 @@ def _bar(canvas: Canvas, y: int, bar: Bar, *, is_taken: bool) -> None:
     if is_taken:
         canvas.box(_X - 6, y - 2, _END - _X + 12, _BAR_HEIGHT - 2, PAPER, GREEN)
     x = canvas.text(_X + 2, y + 19, bar.label, 17, INK if is_taken else SOFT, 400)
+    if bar.votes:
+        x = canvas.text(x + 10, y + 19, bar.votes, 14, GREEN if is_taken else SOFT)
     canvas.text_before(_END - 2, y + 19, bar.buttons or bar.description, 14, SOFT, _END - x - 20)
     share = bar.share
     canvas.meter(_X + 2, y + 27, _END - _X - 70, 8, share or 0, GREEN if is_taken else IDLE)
@@ -132,7 +136,8 @@ def _members(canvas: Canvas, x: int, y: int, width: int, members: Sequence[Membe
     column = (width - 24) // 2
     for index, member in enumerate(members[:_MEMBERS]):
         left, baseline = x + (index % 2) * (column + 24), y + 25 * (index // 2)
-        end = canvas.text(left, baseline, member.name, 15, INK if member.health else SOFT, 140)
+        is_faint = member.health == 0 or member is _UNSEEN
+        end = canvas.text(left, baseline, member.name, 15, SOFT if is_faint else INK, 140)
         canvas.text(end + 8, baseline, member.rank, 14, SOFT)
         if member.health is not None:
             canvas.meter(
@@ -177,7 +182,7 @@ def _side(canvas: Canvas, y: int, side: Side) -> None:
     if active and (health := active.health) is not None:
         canvas.meter(x, y + 52, end - x - 64, 14, health, _health_colour(health))
         canvas.text_before(end, y + 66, f"{health:.0%}", 18)
-    unseen = [Member("not seen")] * min(side.unseen, _MEMBERS)
+    unseen = [_UNSEEN] * min(side.unseen, _MEMBERS)
     _members(canvas, x, y + 98, end - x, [*side.bench, *unseen])
 
 

@@ -13,10 +13,11 @@ from tallgrass.system.page_server import Route
 from tallgrass_harness.plugins.panel import Screen
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.viewer.ask_again import Asker
-from tallgrass_harness.viewer.catalog import PLAYING, Catalog, heading, status
+from tallgrass_harness.viewer.catalog import Catalog, heading
 from tallgrass_harness.viewer.decision import decision_view
 from tallgrass_harness.viewer.log_index import CLOSE_CALL, OVERRIDE, LogIndex
 from tallgrass_harness.viewer.panels import Panels
+from tallgrass_harness.viewer.status import LIVE, status
 
 Query = Mapping[str, str]
 
@@ -62,8 +63,8 @@ class Api:
         """A run's heading, and the rows that the page lacks: all, if its own no longer hold."""
         with self._lock:
             (index := self._catalog.index(query["run"])).refresh()
-            run, panel = index.run, index.panel
-            edition = f"{index.edition} {status(run) == PLAYING}"
+            run, panel, state = index.run, index.panel, status(index.run)
+            edition = f"{index.edition} {index.summary_at(len(index.rows)) is None}"
             known = _number(query, "known") if query.get("edition") == edition else 0
             known = known if known <= len(index.rows) else 0
             log = {"edition": edition, "known": known, "problem": index.problem}
@@ -71,8 +72,10 @@ class Api:
         return {
             **asdict(heading(run, self._panels)),
             **log,
-            "status": status(run),
-            "reason": run.summary and run.summary.reason,
+            "status": state,
+            "is_live": state in LIVE,
+            "has_ended": run.summary is not None,
+            "reason": run.summary.reason if run.summary and state not in LIVE else None,
             "marks": [asdict(mark) for mark in (*panel.marks, OVERRIDE, CLOSE_CALL)],
             "screen": panel.screen and panel.screen.size,
             "no_screen": _why_no_picture(panel.screen, run) if panel.screen else "",

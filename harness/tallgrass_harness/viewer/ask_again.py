@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from importlib.metadata import entry_points
 from threading import Lock
@@ -13,7 +13,7 @@ from tallgrass.runs.records import Details, Line
 from tallgrass.scorers.embedded import DEFAULT_MODEL, check_suits_sprout
 from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, served
 from tallgrass_harness.viewer.decision import milliseconds
-from tallgrass_harness.viewer.questions import shares_by_question
+from tallgrass_harness.viewer.questions import models_by_question, shares_by_question
 
 
 class Asker:
@@ -38,8 +38,10 @@ class Asker:
             reply = scorer.score(request)
             seconds = time.perf_counter() - asked
         answers = {question: dict(one.probabilities) for question, one in reply.choices.items()}
+        models = {question: one.model for question, one in reply.choices.items()}
         return {
             "model": reply.model or name,
+            "models": models_by_question(models, reply.model or name),
             "shares": shares_by_question(answers),
             "billed_tokens": reply.usage.billed_tokens,
             "latency": milliseconds(seconds * 1000),
@@ -52,7 +54,8 @@ class Asker:
         if name in self._players.names:
             player: Scorer = self._players[name].load()(seed)
             return player
-        with self._lock:
+        # While the embedded scorer starts, which is slow, others can be asked.
+        with self._lock if name == EMBEDDED else nullcontext():
             if name not in self._addresses:
                 self._addresses[name] = self._stack.enter_context(served(name, [DEFAULT_MODEL]))
         return Client(self._addresses[name], api_key=None if name in self._trusted else "")

@@ -1,11 +1,10 @@
 """The runs in a folder, as they come and go, and a card for each."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,12 @@ from typing import Any
 from tallgrass.runs.reader import DECISIONS, RUN, SUMMARY, StoredRun, parse_object
 from tallgrass.runs.records import BadRun, Line
 from tallgrass_harness.plugins.panel import Scene
+from tallgrass_harness.viewer.decision import own_numbers
 from tallgrass_harness.viewer.log_index import LogIndex
 from tallgrass_harness.viewer.panels import Panels
+from tallgrass_harness.viewer.status import LIVE, RESUMING, status
 from tallgrass_harness.viewer.tail import last_lines
 
-PLAYING = "playing"
-# A run with no summary and no new line for this long was killed, or waits for its scorer.
-_SILENT_SECONDS = 120
 _INDEXES_KEPT = 8
 
 
@@ -45,11 +43,11 @@ class Catalog:
         """The number of runs with each status, and so many cards. Those being played come first."""
         self._scan()
         statuses = {key: self._status(path) for key, path in self._paths.items()}
-        keys = sorted(statuses, key=lambda key: statuses[key] != PLAYING)
+        keys = sorted(statuses, key=lambda key: statuses[key] not in LIVE)
         return {
             "title": self._batch_id or self._folder.resolve().name,
             "counts": Counter(statuses.values()),
-            "cards": [{"key": k, "status": statuses[k], **self._card(k)} for k in keys[:most]],
+            "cards": [self._card(key, statuses[key]) for key in keys[:most]],
         }
 
     def run(self, key: str) -> StoredRun:
@@ -91,35 +89,25 @@ class Catalog:
         except (BadRun, OSError):
             return "damaged"
 
-    def _card(self, key: str) -> dict[str, Any]:
+    def _card(self, key: str, state: str) -> dict[str, Any]:
+        card = {"key": key, "status": state}
         try:
             run = self.run(key)
-            return asdict(heading(run, self._panels)) | self._standing(run)
+            return card | asdict(heading(run, self._panels)) | self._standing(run, state)
         except (BadRun, OSError) as error:
-            return {"title": key, "doing": str(error)}
+            return card | {"title": key, "doing": str(error)}
 
-    def _standing(self, run: StoredRun) -> dict[str, Any]:
+    def _standing(self, run: StoredRun, state: str) -> dict[str, Any]:
         panel, lines, summary = self._panels.of(run), _newest_lines(run), run.summary
         decisions, doing, scene = 0, "No decision yet", Scene()
         if line := next(lines, None):
             decisions, scene = line.n, panel.scene(line, lines)
             doing = ": ".join(filter(None, [panel.entry(line).place, line.taken]))
-        if summary:
-            numbers = (f"{name} {value:,.10g}" for name, value in summary.numbers.items())
-            doing = summary.reason or summary.status or ", ".join(numbers) or doing
-            if scene.badges and summary.badges is not None:
-                # The last decision may have won one.
-                scene = replace(scene, badges=replace(scene.badges, held=summary.badges))
+            scene = panel.final_scene(scene, line, summary) if summary else scene
+        if summary and state != RESUMING:
+            doing = summary.reason or summary.status or own_numbers(summary) or doing
         screen = panel.screen and panel.screen.size
         return {"decisions": decisions, "doing": doing, "scene": asdict(scene), "screen": screen}
-
-
-def status(run: StoredRun) -> str:
-    """A run's outcome; or, while it has none, whether its log still grows."""
-    if run.summary:
-        return run.outcome
-    quiet = time.time() - (run.path / DECISIONS).stat().st_mtime
-    return PLAYING if quiet < _SILENT_SECONDS else "silent"
 
 
 def heading(run: StoredRun, panels: Panels) -> Heading:

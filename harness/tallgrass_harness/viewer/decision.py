@@ -4,12 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tallgrass.cost.money import dollars, list_usd
-from tallgrass.runs.records import ACTION, Details, Line
+from tallgrass.runs.records import ACTION, Details, Line, Summary
 from tallgrass_harness.plugins.panel import Scene
 from tallgrass_harness.policy import elect
 from tallgrass_harness.viewer.facts import Fact, outline
 from tallgrass_harness.viewer.log_index import IndexedRow, LogIndex
 from tallgrass_harness.viewer.questions import Question, questions
+
+_AFTER_THE_LAST = "Shown as the last decision left it."
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,12 @@ class DecisionView:
     """One decision, ready to be drawn."""
 
     n: int
-    model: str
     place: str
     facts: Fact
+    # As the decision was asked; but for a run's last, as that left the game.
     scene: Scene
+    # Only for a run's last decision: says so, with the numbers of a game that draws none.
+    ending: str
     # Whether the game has nothing of its own to draw, so that its facts take that place.
     is_plain: bool
     # The decision's own comes first.
@@ -34,14 +38,19 @@ class DecisionView:
 
 def decision_view(index: LogIndex, n: int) -> DecisionView:
     row, line = index.row(n), index.line(n)
-    scene = index.panel.scene(line, index.lines_before(n))
+    scene, ending = index.panel.scene(line, index.lines_before(n)), ""
+    is_plain = not (scene.sides or index.panel.screen)
+    if summary := index.summary_at(n):
+        scene = index.panel.final_scene(scene, line, summary)
+        numbers = own_numbers(summary)
+        ending = numbers and f"At the end: {numbers}" if is_plain else _AFTER_THE_LAST
     return DecisionView(
         n=n,
-        model=line.model,
         place=row.entry.place,
         facts=outline(line.request.state),
         scene=scene,
-        is_plain=not (scene.sides or index.panel.screen),
+        ending=ending,
+        is_plain=is_plain,
         questions=list(questions(line)),
         taken=line.taken,
         override=_override(line),
@@ -52,6 +61,11 @@ def decision_view(index: LogIndex, n: int) -> DecisionView:
 
 def milliseconds(ms: float) -> str:
     return f"{ms:,.{1 if ms < 10 else 0}f} ms"
+
+
+def own_numbers(summary: Summary) -> str:
+    """A game's own figures at its end, such as its score."""
+    return ", ".join(f"{name} {value:,.10g}" for name, value in summary.numbers.items())
 
 
 def _override(line: Line) -> str:

@@ -1,6 +1,7 @@
 """An index of one run's decisions, which grows with its log."""
 
 import re
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,16 @@ from typing import Any
 from msgspec import Struct
 
 from tallgrass.runs.reader import DECISIONS, parse_line
-from tallgrass.runs.records import BadRun, Line
+from tallgrass.runs.records import BadRun, Line, Summary
 from tallgrass_harness.plugins.panel import FRAMES_A_DECISION, Mark, Row
 from tallgrass_harness.viewer.panels import Panels
 from tallgrass_harness.viewer.questions import mean_shares
+from tallgrass_harness.viewer.search import folded
 from tallgrass_harness.viewer.tail import Tail
 
 # Every game has these marks.
-OVERRIDE, CLOSE_CALL = Mark("Overrides", "o"), Mark("Close calls", "c")
+OVERRIDE = Mark("Overrides", "o", "A rule of the harness set the scorer's first choice aside.")
+CLOSE_CALL = Mark("Close calls", "c", "The two most probable options were within 10 points.")
 # The widest gap between the two most probable options of a close call.
 _CLOSE = 0.1
 
@@ -57,8 +60,6 @@ class LogIndex:
 
     def __init__(self, path: Path, panels: Panels) -> None:
         self._path, self._panels = path, panels
-        # It goes up whenever rows that were given out no longer hold.
-        self.edition = 0
         self._start_again()
         self.refresh()
 
@@ -88,21 +89,27 @@ class LogIndex:
         """The decisions before this one, from the nearest back."""
         return map(self.line, range(n - 1, 0, -1))
 
+    def summary_at(self, n: int) -> Summary | None:
+        """The run's summary, if it ended with this decision."""
+        summary = self.run.summary
+        return summary if summary and n == summary.decisions == len(self.rows) else None
+
     def marks(self, row: IndexedRow) -> list[str]:
         """The keys of a row's marks."""
         own = {m.key for m in self.panel.marks for n in row.entry.news if re.fullmatch(m.news, n)}
         return [*sorted(own), *[OVERRIDE.key] * bool(row.rule), *[CLOSE_CALL.key] * row.is_close]
 
     def search(self, text: str) -> list[int]:
-        """The numbers of the decisions that have all these words."""
-        wanted = text.casefold().split()
+        """The numbers of the decisions that have all these words, whatever their accents."""
+        wanted = folded(text).split()
         searched = ((row.n, _searched_text(row)) for row in self.rows if wanted)
         return [n for n, words in searched if all(word in words for word in wanted)]
 
     def _start_again(self) -> None:
         self._log = Tail(self._path / DECISIONS)
         self.rows: list[IndexedRow] = []
-        self.edition += 1
+        # New whenever rows that were given out may no longer hold, also those of an earlier viewer.
+        self.edition = secrets.token_hex(8)
 
     def _add(self, offset: int, line: Line) -> None:
         entry, shares = self.panel.entry(line), mean_shares(line.ballots)
@@ -125,4 +132,4 @@ class LogIndex:
 
 def _searched_text(row: IndexedRow) -> str:
     entry = row.entry
-    return " ".join([entry.place, row.taken, row.rule or "", *entry.events, *entry.news]).casefold()
+    return folded(" ".join([entry.place, row.taken, row.rule or "", *entry.events, *row.tags]))

@@ -21,6 +21,8 @@ class Bar:
     buttons: str
     # None if no answer came.
     share: float | None
+    # Such as "2 of 3 votes". Empty if it got none, or there was no vote.
+    votes: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Question:
     name: str
     instructions: str
     bars: list[Bar]
+    # The model that answered, if one did.
+    model: str
+    # How many times it was asked, each with the options in another order.
+    ballots: int
 
 
 class _LoggedQuestion(Struct):
@@ -48,17 +54,32 @@ def shares_by_question(answers: Mapping[str, Shares]) -> dict[str, Shares]:
     return {**answers, ACTION: mean_shares(ballots(answers))}
 
 
+def models_by_question(models: Mapping[str, str], usual: str) -> dict[str, str]:
+    """Who answered each question: the `usual` model, unless a cascade passed it to another."""
+    named = {question: model or usual for question, model in models.items()}
+    return {**named, ACTION: " and ".join(dict.fromkeys(ballots(named)))}
+
+
 def questions(line: Line) -> Iterator[Question]:
     """The decision's own question, and then its side questions."""
     asked = line.request.questions
     shares = shares_by_question({name: one.probabilities for name, one in line.answers.items()})
+    models = models_by_question({name: one.model for name, one in line.answers.items()}, line.model)
     own = ballots({name: name for name in asked})
     for name in (ACTION, *(name for name in asked if name not in own)):
         question, given = read_loosely(asked.get(name), _LoggedQuestion), shares.get(name, {})
-        buttons = line.buttons if name == ACTION else {}
+        buttons, votes = (line.buttons, line.votes) if name == ACTION else ({}, {})
+        cast = sum(votes.values())
         bars = [
-            Bar(label, as_text(description or ""), buttons.get(label, ""), given.get(label))
+            Bar(
+                label,
+                as_text(description or ""),
+                buttons.get(label, ""),
+                given.get(label),
+                f"{votes[label]} of {cast} votes" if label in votes else "",
+            )
             for label, description in question.criteria.items()
         ]
         bars.sort(key=lambda bar: -(bar.share or 0))
-        yield Question(name, as_text(question.instructions or ""), bars)
+        instructions = as_text(question.instructions or "")
+        yield Question(name, instructions, bars, models.get(name, ""), max(1, cast))

@@ -1,5 +1,6 @@
 """`tallgrass video`: the file, and what its pictures show."""
 
+import json
 from itertools import pairwise
 
 import av
@@ -13,10 +14,10 @@ from tallgrass_harness.video.canvas import Canvas, block_width, fit, font, wrap
 from tallgrass_harness.video.facts import draw_facts
 from tallgrass_harness.viewer.catalog import Heading
 from tallgrass_harness.viewer.facts import outline
-from tests.support.runs import command, read_lines, write_lines
+from tests.support.runs import command, read_json, read_lines, write_lines
 from tests.support.viewer import Lamp, LampPlugin, Noughts, Riddle, index_of, recorded_battle
 
-GAME_BOX = 24, 56, 664, 632
+GAME_BOX, BADGES_BOX = (24, 56, 664, 632), (700, 520, 1244, 544)
 
 
 def pictures(index, *frames):
@@ -50,6 +51,16 @@ def test_a_game_with_no_panel_shows_its_facts_and_its_result(tmp_path):
     write_lines(log, [line, line | {"request": request}, line | {"result": {"left": 0}}, line])
     shown = [one.crop(GAME_BOX) for one in pictures(index_of(folder), 0, 180, 360, 540)]
     assert [one == shown[0] for one in shown[1:]] == [False, False, True]
+
+
+def test_the_last_decision_is_drawn_with_the_badges_that_the_game_ended_with(tmp_path):
+    def counts_drawn(held):
+        file.write_text(json.dumps(read_json(file) | {"badges": held}))
+        shown = pictures(index_of(folder, LampPlugin("noughts")), 180, 360)
+        return len({one.crop(BADGES_BOX).tobytes() for one in shown})
+
+    file = (folder := play(Noughts(), "random", out=tmp_path).path) / "summary.json"
+    assert (counts_drawn(3), counts_drawn(4)) == (1, 2)
 
 
 def test_its_highlights_are_its_start_and_its_end(tmp_path):

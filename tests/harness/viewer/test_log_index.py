@@ -1,5 +1,7 @@
 """What the viewer reads from a run folder."""
 
+from unicodedata import normalize
+
 import pytest
 
 from tallgrass import InputError
@@ -23,7 +25,7 @@ def test_the_index_starts_again_when_a_resume_has_taken_another_way(battle):
     assert index.edition == edition
     write_lines(battle / "decisions.jsonl", [*lines, lines[0]])
     index.refresh()
-    assert (index.edition, index.rows[-2].taken) == (edition + 1, "Something else")
+    assert (index.edition == edition, index.rows[-2].taken) == (False, "Something else")
 
 
 def test_totals_add_up_to_the_decision(battle):
@@ -81,3 +83,26 @@ def test_a_link_among_a_games_own_files_is_refused(battle):
 def test_any_games_results_and_kinds_can_be_searched(tmp_path):
     index = index_of(play(Noughts(), "random", out=tmp_path).path)
     assert [index.search(text) for text in ("MOVE cross", "foul", "")] == [[1, 2, 3], [], []]
+
+
+@pytest.mark.parametrize(
+    ("logged", "typed"),
+    [
+        ("POKéMON", "pokemon"),
+        ("Poke\u0301mon", "POKÉMON"),
+        ("Pokemon", "poke\u0301mon"),
+        ("Straße Œuf İz", "STRASSE oeuf iz"),
+        ("Farfetch\u2019d", "farfetch'd"),
+        ("Farfetch'd…", "farfetch\u2019d..."),
+        ("TM01", "\uff54\uff4d\uff10\uff11"),
+        ("포켓몬", normalize("NFD", "포켓몬")),
+    ],
+)
+def test_a_search_ignores_case_accents_and_unicode_form(battle, logged, typed):
+    edit_line(battle, 3, result={"events": [logged]})
+    edit_line(battle, 4, result={"events": ["포켓몫"]})
+    assert index_of(battle).search(typed) == [3]
+
+
+def test_a_viewer_that_starts_again_does_not_vouch_for_the_rows_of_the_last(battle):
+    assert index_of(battle).edition != index_of(battle).edition

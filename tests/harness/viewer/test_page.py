@@ -4,67 +4,15 @@ import re
 import shutil
 import signal
 import subprocess
-from contextlib import ExitStack
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tallgrass_harness import play
-from tallgrass_harness.plugins.registry import Plugins
-from tallgrass_harness.viewer.api import Api
-from tallgrass_harness.viewer.server import serving
 from tests.support import gold_runs
+from tests.support.browser import shows
 from tests.support.processes import COMMAND, ENVIRONMENT
 from tests.support.runs import edit_setting, read_json, read_lines, write_lines
 from tests.support.viewer import Lamp, LampPlugin, Noughts, Riddle
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    """One serves all the tests, since a new one starts a process."""
-    return browser.new_page()
-
-
-@pytest.fixture
-def page(tab):
-    """It must raise no error, and ask for nothing from outside."""
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "request": lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    tab.set_viewport_size({"width": 1280, "height": 720})
-    yield tab
-    tab.goto("about:blank")
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
-
-
-@pytest.fixture
-def visit(page):
-    def visit(folder, fragment="", *plugins):
-        page.goto(stack.enter_context(serving(Api(folder, Plugins(*plugins)), 0)) + fragment)
-
-    with ExitStack() as stack:
-        yield visit
-
-
-def shows(page, line):
-    expect(page.locator("#run")).to_have_attribute("data-n", str(line["n"]))
-    expect(page.locator(".taken b")).to_have_text(line["taken"])
 
 
 def test_a_decision_shows_both_sides_the_state_the_bars_and_what_came_of_it(page, visit, battle):

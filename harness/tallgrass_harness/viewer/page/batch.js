@@ -1,8 +1,9 @@
 // A folder's games, as a grid.
 
-import { get, pause, picture } from "./api.js";
+import { Stopped, get, pause, picture } from "./api.js";
 import { $, count, fill, make, paint, pill, showError } from "./dom.js";
 import { badges, shortSide } from "./scene.js";
+import { released } from "./steady.js";
 
 const PAGE = 48;
 
@@ -10,13 +11,14 @@ export async function showBatch(signal) {
   let most = PAGE;
   const shown = new Map();
   fill($("cards"));
-  $("more").addEventListener("click", () => refresh((most += PAGE)), { signal });
+  $("more").addEventListener("click", () => refresh((most += PAGE)).catch((error) => showError(error.message)), { signal });
 
   async function refresh() {
     const { title, counts, cards } = await get("runs", { most });
+    await released();
     if (signal.aborted) return;
     const total = Object.values(counts).reduce((sum, number) => sum + number, 0);
-    const tally = Object.entries(counts).map(([status, number]) => `${count(number)} ${pill(status).textContent}`);
+    const tally = Object.entries(counts).map(([status, number]) => `${count(number)} ${status}`);
     document.title = $("title").textContent = title;
     $("player").textContent = tally.join(", ") || "No game has begun yet";
     fill($("status"));
@@ -35,9 +37,9 @@ export async function showBatch(signal) {
   while (!signal.aborted) {
     try {
       await refresh();
-      showError("");
+      if (!signal.aborted) showError("");
     } catch (error) {
-      showError(error.message);
+      if (!signal.aborted) showError(error.message);
     }
     await pause(1000);
   }
@@ -71,7 +73,9 @@ class Card {
     if (!card.screen || this.painted === this.shown) return;
     this.painted = this.shown;
     // A game may have no picture yet, or lack a file that it needs for one.
-    const image = await picture("thumbnail", { run: this.key }, card.screen[0]).catch(() => null);
+    const image = await picture("thumbnail", { run: this.key }, card.screen[0]).catch((error) => {
+      if (error instanceof Stopped) this.painted = null;
+    });
     if (image) paint(this.screen, image);
     this.screen.hidden &&= !image;
   }

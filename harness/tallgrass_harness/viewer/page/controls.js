@@ -9,22 +9,21 @@ export function bindControls(view, signal) {
   on("next", "click", () => view.jump(view.n + 1));
   on("latest", "click", () => view.goLive());
   on("scrubber", "input", () => view.jump($("scrubber").valueAsNumber));
-  on("ask", "submit", (event) => {
-    event.preventDefault();
-    view.askAgain($("scorer").value, $("model").value);
-  });
+  on("speed", "change", () => view.play(view.isPlaying));
   addEventListener("keydown", (event) => onKey(view, event), { signal });
 }
 
 function onKey(view, event) {
   const { target, key, shiftKey } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || !view.rows.length) return;
+  if (key === "Escape" && !$("ask").contains(target)) view.history.clearSearch();
   if (target.matches("input:not([type=range]), select")) return key === "Escape" && target.blur();
-  if (key === " " && target.matches("button")) return;
+  if (key === " " && target.matches("button, summary")) return;
   const stride = shiftKey ? 10 : 1;
   const speed = (by) => {
     const select = $("speed");
     select.selectedIndex = Math.max(0, Math.min(select.length - 1, select.selectedIndex + by));
+    view.play(view.isPlaying);
   };
   const keys = {
     " ": () => view.play(!view.isPlaying),

@@ -39,7 +39,7 @@ export function paint(canvas, image) {
 }
 
 export function pill(status) {
-  const element = make("span.pill", status === "silent" ? "stopped or waiting" : status);
+  const element = make("span.pill", status);
   element.dataset.status = status;
   return element;
 }

@@ -31,7 +31,10 @@ async function route() {
       if ((await get("runs", { most: 1 })).cards.length && !signal.aborted) return route();
     }
   } catch (error) {
+    if (signal.aborted) return;
     showError(error.message);
+    await pause(1000);
+    if (!signal.aborted) route();
   }
 }
 

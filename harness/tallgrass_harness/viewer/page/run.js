@@ -1,27 +1,30 @@
 // One run: where the playhead is, and keeping the page in step with it.
 
-import { address, get, pause, picture, post } from "./api.js";
-import { showChoice } from "./choice.js";
+import { Stopped, address, get, pause, picture } from "./api.js";
+import { AskAgain } from "./ask.js";
 import { bindControls } from "./controls.js";
 import { $, count, fill, make, paint, pill, showError } from "./dom.js";
 import { History } from "./history.js";
 import { showScene } from "./scene.js";
+import { holdInPlace, released } from "./steady.js";
 
 const FRAMES_A_SECOND = 60;
 // A slow picture holds playback up, and is not made up for with a leap.
 const LONGEST_STEP_SECONDS = 0.25;
+const RETRY_MILLISECONDS = 250;
+const steadily = holdInPlace($("right"));
 
 export class RunView {
   constructor(key, n, signal) {
-    Object.assign(this, { key, signal, n: n ?? 0, frame: 0, rows: [], head: null, isPlaying: false });
-    this.history = new History(this, signal);
-    this.drawn = {};
+    // `n` is the decision that is wanted, and `shown` the one that the counter and the panels have.
+    Object.assign(this, { key, signal, n: n ?? 0, shown: 0, frame: 0, rows: [], head: null, isPlaying: false, isFollowing: false });
+    Object.assign(this, { history: new History(this, signal), askAgain: new AskAgain(this, signal), drawn: {}, busy: {}, errors: {} });
     bindControls(this, signal);
     this.follow();
   }
 
   get isLive() {
-    return this.head?.status === "playing";
+    return Boolean(this.head?.is_live);
   }
 
   link(n) {
@@ -35,14 +38,21 @@ export class RunView {
     this.play(false);
   }
 
-  goLive() {
-    $("speed").value = "Infinity";
-    this.moveTo(this.rows.length);
-    this.play(this.isLive);
+  /** Pauses at the decision that is shown. */
+  stay() {
+    if (this.n !== this.shown) this.moveTo(this.shown);
+    this.play(false);
   }
 
-  async play(isWanted) {
-    if (isWanted && !this.isLive && this.n === this.rows.length) this.moveTo(1);
+  goLive() {
+    this.moveTo(this.rows.length);
+    this.play(this.isLive, true);
+  }
+
+  /** Plays on from here at the chosen speed; or, if `isFollowing`, keeps to the newest decision. */
+  async play(isWanted, isFollowing = false) {
+    this.isFollowing = isWanted && isFollowing;
+    if (isWanted && !this.isPlaying && !this.isLive && this.n === this.rows.length) this.moveTo(1);
     const starts = isWanted && !this.isPlaying;
     this.isPlaying = isWanted;
     $("play").textContent = isWanted ? "Pause" : "Play";
@@ -51,10 +61,10 @@ export class RunView {
     const turn = (this.turn = Symbol());
     for (let last = performance.now(); this.isPlaying && turn === this.turn && !this.signal.aborted; ) {
       const now = performance.now();
-      this.advance(Math.min((now - last) / 1000, LONGEST_STEP_SECONDS));
+      if (!this.errors.decision) this.advance(Math.min((now - last) / 1000, LONGEST_STEP_SECONDS));
       last = now;
       await this.draw();
-      await pause();
+      await pause(this.errors.decision || this.errors.run ? RETRY_MILLISECONDS : 0);
     }
   }
 
@@ -63,18 +73,19 @@ export class RunView {
     const { rows } = this;
     if (!rows.length) return;
     const end = rows.at(-1).end;
-    if (speed === Infinity) this.moveTo(this.isLive || this.wasLive ? rows.length : this.n + 1);
+    if (this.isFollowing) this.moveTo(rows.length);
+    else if (speed === Infinity) this.moveTo(this.n + 1);
     else {
       this.frame = Math.min(end, this.frame + seconds * FRAMES_A_SECOND * speed);
       while (this.n < rows.length && rows[this.n - 1].end <= this.frame) this.n += 1;
     }
-    this.wasLive = this.isLive;
-    if (!this.isLive && this.n === rows.length && (speed === Infinity || this.frame >= end)) this.play(false);
+    if (!this.isLive && this.n === rows.length && (this.isFollowing || speed === Infinity || this.frame >= end)) this.play(false);
   }
 
   moveTo(n) {
     this.n = Math.max(1, Math.min(Math.trunc(n), this.rows.length));
-    this.frame = this.rows[this.n - 2]?.end ?? this.head.start;
+    const isEnd = this.head.has_ended && this.n === this.rows.length;
+    this.frame = this.rows[this.n - (isEnd ? 1 : 2)]?.end ?? this.head.start;
   }
 
   async follow() {
@@ -82,14 +93,22 @@ export class RunView {
       try {
         const head = await get("run", { run: this.key, known: this.rows.length, edition: this.head?.edition ?? "" });
         if (this.signal.aborted) return;
-        this.take(head);
+        const hasChanged = this.take(head);
+        await this.history.keepUp(hasChanged);
       } catch (error) {
-        showError(error.message);
+        this.tell("run", error.message);
       }
-      await pause(this.isLive ? 250 : 2000);
+      await pause(this.isLive || this.errors.decision ? RETRY_MILLISECONDS : 1000);
     }
   }
 
+  /** Sets or clears the error of one kind of request, so that another's success does not hide it. */
+  tell(source, text) {
+    this.errors[source] = text;
+    if (!this.signal.aborted) showError(this.errors.decision || this.errors.run || "");
+  }
+
+  /** Takes in the run's heading and new rows, and says whether the rows have changed. */
   take(head) {
     const isFirst = !this.rows.length;
     const hasChanged = head.rows.length || head.edition !== this.head?.edition;
@@ -102,13 +121,14 @@ export class RunView {
     document.title = $("title").textContent = head.title;
     $("player").textContent = head.player;
     fill($("status"), pill(head.status), head.reason && make("span.soft", head.reason));
-    showError(head.problem ? `${head.problem}. The run ends there.` : this.rows.length ? "" : "No decision has been made yet.");
-    $("run").hidden = !this.rows.length;
-    if (!this.rows.length) return;
+    this.tell("run", head.problem ? `${head.problem}. The run ends there.` : this.rows.length ? "" : "No decision has been made yet.");
+    $("run").hidden ||= !this.rows.length;
+    if (!this.rows.length) return false;
     if (hasChanged) this.history.showMarks(head.marks);
     if (isFirst) this.begin();
     else if (this.n > this.rows.length) this.moveTo(this.n);
     this.draw();
+    return hasChanged;
   }
 
   begin() {
@@ -119,6 +139,7 @@ export class RunView {
     this.explainScreen(whyNoScreen);
     fill($("scorers"), scorers.map((name) => make("option", name)));
     $("speed").value = "1";
+    $("latest").hidden = true;
     if (this.n) this.jump(this.n);
     else if (this.isLive) this.goLive();
     else {
@@ -135,61 +156,73 @@ export class RunView {
   /** The text and the picture each have one request under way, and catch up when it is back. */
   draw() {
     if (!this.rows.length || this.signal.aborted) return;
-    const total = this.rows.length;
-    Object.assign($("scrubber"), { max: total, value: this.n });
-    Object.assign($("position"), { textContent: `${count(this.n)} of ${count(total)}`, href: this.link(this.n) });
-    $("latest").hidden = !this.isLive || (this.isPlaying && $("speed").value === "Infinity");
+    Object.assign($("scrubber"), { max: this.rows.length, value: this.n });
+    this.drawPosition();
+    // Once there it stays, so that the controls beside it do not move.
+    $("latest").hidden &&= !this.isLive;
+    Object.assign($("latest"), { textContent: this.isFollowing ? "Live" : "Go live", disabled: this.isFollowing || !this.isLive });
     if (!this.isPlaying && location.hash !== this.link(this.n)) window.history.replaceState(null, "", this.link(this.n));
     const text = this.catchUp("n", () => this.n, (n) => this.drawDecision(n));
     const screen = this.hasScreen && this.catchUp("frame", () => Math.floor(this.frame), (frame) => this.drawScreen(frame));
     return Promise.all([text, screen]);
   }
 
+  drawPosition() {
+    Object.assign($("position"), { textContent: `${count(this.shown)} of ${count(this.rows.length)}`, href: this.link(this.shown) });
+    // What has yet to catch up fades.
+    $("run").classList.toggle("behind", this.shown !== this.n && (!this.isPlaying || Boolean(this.errors.decision)));
+    $("screen").classList.toggle("behind", this.shownFrame !== Math.floor(this.frame) && !this.isPlaying);
+  }
+
+  /** `draw` says whether it is done. If it is not, the next poll of the run tries it again. */
   catchUp(part, wanted, draw) {
     const run = async () => {
       while (this.drawn[part] !== wanted() && !this.signal.aborted) {
-        await draw((this.drawn[part] = wanted())).catch((error) => showError(error.message));
+        if (!(await draw((this.drawn[part] = wanted())))) return delete this.drawn[part];
       }
     };
-    this.busy ??= {};
+    if (this.drawn[part] === wanted()) return this.busy[part];
     return (this.busy[part] ??= run().finally(() => delete this.busy[part]));
   }
 
   async drawDecision(n) {
-    const decision = await get("decision", { run: this.key, n });
-    if (this.signal.aborted) return;
-    this.decision = decision;
-    showScene(decision);
-    showChoice(decision);
-    this.history.show();
-    $("asked").textContent = "";
+    let decision;
+    try {
+      decision = await get("decision", { run: this.key, n });
+    } catch (error) {
+      this.tell("decision", error.message);
+      return false;
+    }
+    await released();
+    if (this.signal.aborted) return false;
+    // It is no longer wanted, and would end a wait for another scorer.
+    if (n !== this.n && this.n === this.shown) return true;
+    this.shown = n;
+    this.tell("decision", "");
+    steadily(() => {
+      $("run").hidden = false;
+      showScene(decision);
+      this.askAgain.showDecision(decision);
+      this.history.show();
+      this.drawPosition();
+    });
     $("request").href = address("request", { run: this.key, n });
     $("run").dataset.n = n;
+    return true;
   }
 
   async drawScreen(frame) {
     try {
       const image = await picture("screen", { run: this.key, frame }, this.head.screen[0]);
-      if (this.signal.aborted) return;
+      if (this.signal.aborted) return false;
       paint($("screen"), image);
-      $("screen").dataset.frame = frame;
+      $("screen").dataset.frame = this.shownFrame = frame;
       this.explainScreen("");
+      this.drawPosition();
     } catch (error) {
+      if (error instanceof Stopped || this.signal.aborted) return false;
       this.explainScreen(error.message);
     }
-  }
-
-  async askAgain(scorer, model) {
-    const { decision } = this;
-    this.jump(decision.n);
-    $("asked").textContent = `Asking ${scorer}…`;
-    try {
-      const second = await post("ask", { run: this.key, n: decision.n, scorer, model });
-      if (this.decision !== decision) return;
-      showChoice(decision, decision.model, second);
-      $("asked").textContent = `${second.model} answered in ${second.latency}, for ${count(second.billed_tokens)} tokens.`;
-    } catch (error) {
-      if (this.decision === decision) $("asked").textContent = error.message;
-    }
+    return true;
   }
 }

@@ -5,10 +5,11 @@ import { $, fill, make, meter } from "./dom.js";
 // More are given as a count alone.
 const MOST_PIPS = 32;
 
-export function showScene({ scene, events, facts, totals, is_plain: isPlain }) {
+export function showScene({ scene, ending, events, facts, totals, is_plain: isPlain }) {
   fill($("sides"), scene.sides.map(side));
   fill($("events"), events.map((event) => make("li", fact(event))));
-  $("game").hidden = isPlain && !events.length;
+  fill($("ending"), ending);
+  $("game").hidden = isPlain && !events.length && !ending;
   $("team").hidden = !scene.badges && !scene.party.length;
   fill($("badges"), scene.badges && badges(scene.badges));
   fill($("party"), scene.party.map(member));

@@ -1,8 +1,11 @@
 """Showdown's panel."""
 
+from itertools import pairwise
+
 import pytest
 
 from tallgrass import InputError
+from tallgrass_harness.games.showdown.viewer.final_sides import side_after
 from tallgrass_harness.plugins.panel import Member, Side
 from tallgrass_harness.video import clips
 from tallgrass_harness.viewer.decision import decision_view
@@ -54,3 +57,30 @@ def test_each_faint_is_marked_and_is_a_highlight(battle):
     write_lines(battle / "decisions.jsonl", lines[:1])
     with pytest.raises(InputError, match="no milestone"):
         clips.highlights(index_of(battle))
+
+
+def health(scene):
+    return [
+        (
+            side.active.name,
+            {one.name: one.health for one in (side.active, *side.bench)},
+            side.unseen,
+        )
+        for side in scene.sides
+    ]
+
+
+def test_the_sides_worked_out_from_a_turns_events_are_those_of_the_next_state(battle):
+    index = index_of(battle)
+    scenes = [index.panel.scene(line, iter(())) for line in index.run.decisions()]
+    for n, (before, after) in enumerate(pairwise(scenes), 1):
+        worked_out = index.panel.final_scene(before, index.line(n), index.run.summary)
+        assert health(worked_out) == health(after), n
+
+
+def test_the_last_turn_can_drag_out_a_form_and_send_out_a_name_with_a_colon():
+    side = Side("", Member("Fern", 1), [Member("Moss-Wash", 0.5)], 1)
+    events = ["Their Moss was dragged out: their Moss 50% to 38% (Spikes)"]
+    events += ["The opponent sent out Type: Null: their Type: Null 100% to 88%, your Ivy fainted"]
+    bench = [Member("Fern", 1), Member("Moss-Wash", 0.38)]
+    assert side_after(side, "their", events) == Side("", Member("Type: Null", 0.88), bench)

@@ -6,10 +6,12 @@ from itertools import chain
 
 from msgspec import Struct, field
 
-from tallgrass.runs.records import Line
+from tallgrass.runs.records import Line, Summary
+from tallgrass_harness.games.gold.records import GoldLine, GoldSummary
 from tallgrass_harness.plugins.panel import Badges, Goal, Member, Scene, read_loosely
 
 _BADGES = 16
+_BADGE = re.compile(r"badge (\d\d?)")
 _LEVEL = re.compile(r", level (\d+)")
 _HEALTH = re.compile(r", (?:HP (\d+)/([1-9]\d*)(?:, (\w+))?|fainted)")
 
@@ -32,7 +34,7 @@ class _State(Struct):
 
 def read_scene(line: Line, earlier: Iterator[Line]) -> Scene:
     state = _state(line)
-    counts = (one.badges for one in chain([state], map(_state, earlier)))
+    counts = map(_badges_after, chain([line], earlier))
     conditions = {text.partition(",")[0]: text for text in (*state.hurt, state.yours)}
     step = state.walkthrough
     return Scene(
@@ -40,6 +42,18 @@ def read_scene(line: Line, earlier: Iterator[Line]) -> Scene:
         party=[_member(text, conditions) for text in state.party],
         goal=Goal(step.chapter, step.goal, step.note) if step else None,
     )
+
+
+def final_party(summary: Summary) -> list[Member]:
+    """The party at a run's end. A summary has no health, and gives an egg the level 0."""
+    members = (text.rpartition(" ") for text in summary.read_as(GoldSummary).party)
+    return [Member(name, rank=f"Lv {level}" * (level != "0")) for name, _, level in members]
+
+
+def _badges_after(line: Line) -> int | None:
+    """The badges held, with one that this decision won. A state is from before its decision."""
+    won = (_BADGE.fullmatch(news) for news in line.read_as(GoldLine).result.news)
+    return max((int(found[1]) for found in won if found), default=_state(line).badges)
 
 
 def _state(line: Line) -> _State:

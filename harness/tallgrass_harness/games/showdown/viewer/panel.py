@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from tallgrass.runs.records import Details, Line
+from tallgrass.runs.records import Details, Line, Summary
 from tallgrass_harness.games.showdown.records import ShowdownDetails, ShowdownLine
+from tallgrass_harness.games.showdown.viewer.final_sides import side_after
 from tallgrass_harness.plugins.panel import (
     Clip,
     Entry,
@@ -48,7 +49,10 @@ class _State(Struct, rename=lambda name: name.replace("_", " ")):
 class ShowdownPanel(Panel[Entry]):
     """Shows battles, and marks each Pokémon that faints."""
 
-    marks = (Mark("Knock-outs", "k", _KNOCK_OUT, "good"), Mark("Losses", "l", _LOST, "bad"))
+    marks = (
+        Mark("Knock-outs", "k", "One of the opponent's Pokémon fainted.", _KNOCK_OUT, "good"),
+        Mark("Losses", "l", "One of the player's Pokémon fainted.", _LOST, "bad"),
+    )
 
     def opponent(self, details: Details) -> str:
         return details.read_as(ShowdownDetails).opponent
@@ -71,6 +75,10 @@ class ShowdownPanel(Panel[Entry]):
                 _side("Player", ours, state.your_bench, state.on_your_side),
             ]
         )
+
+    def final_scene(self, before: Scene, line: Line, summary: Summary) -> Scene:
+        events, (theirs, ours) = line.read_as(ShowdownLine).result.events, before.sides
+        return Scene([side_after(theirs, "their", events), side_after(ours, "your", events)])
 
     def highlights(self, rows: Sequence[Row[Entry]]) -> Iterator[Clip]:
         for row in rows:
