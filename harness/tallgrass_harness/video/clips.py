@@ -25,7 +25,10 @@ class TimedClip:
 def whole(index: LogIndex) -> list[TimedClip]:
     """The run from its first decision to its last, at the speed that its game sets."""
     stride = index.panel.video_speed * _REAL_TIME
-    return [TimedClip(_frames(index.rows[0].start, index.rows[-1].end, stride))]
+    last = index.rows[-1]
+    frames = _frames(index.rows[0].start, last.end, stride)
+    # It shows how the game ended, so it is not passed over however short it is.
+    return [TimedClip(frames if frames[-1] >= last.start else [*frames, last.end])]
 
 
 def highlights(index: LogIndex) -> list[TimedClip]:

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any
 
 from tallgrass import Client, Request, Scorer
+from tallgrass.protocol.address import split_names
 from tallgrass.runs.records import Details, Line
 from tallgrass.scorers.embedded import DEFAULT_MODEL, check_suits_sprout
 from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, served
@@ -21,7 +22,7 @@ class Asker:
 
     def __init__(self, trusted: Sequence[str]) -> None:
         """The API key goes only to scorers that the command line has named, not to one typed in."""
-        self._trusted, self._players = trusted, entry_points(group=PLAYERS)
+        self._trusted, self._players = split_names(trusted), entry_points(group=PLAYERS)
         self._stack, self._lock = ExitStack(), Lock()
         self._addresses: dict[str, str] = {}
 
@@ -41,6 +42,7 @@ class Asker:
         models = {question: one.model for question, one in reply.choices.items()}
         return {
             "model": reply.model or name,
+            "answered_by": "" if name == EMBEDDED else reply.scorer,
             "models": models_by_question(models, reply.model or name),
             "shares": shares_by_question(answers),
             "billed_tokens": reply.usage.billed_tokens,
@@ -58,4 +60,5 @@ class Asker:
         with self._lock if name == EMBEDDED else nullcontext():
             if name not in self._addresses:
                 self._addresses[name] = self._stack.enter_context(served(name, [DEFAULT_MODEL]))
-        return Client(self._addresses[name], api_key=None if name in self._trusted else "")
+        is_trusted = set(split_names(name)) <= set(self._trusted)
+        return Client(self._addresses[name], api_key=None if is_trusted else "")

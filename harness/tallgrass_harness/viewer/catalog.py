@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from tallgrass.protocol.address import split_names
 from tallgrass.runs.reader import DECISIONS, RUN, SUMMARY, StoredRun, parse_object
 from tallgrass.runs.records import BadRun, Line
 from tallgrass_harness.plugins.panel import Scene
@@ -113,7 +114,7 @@ class Catalog:
 def heading(run: StoredRun, panels: Panels) -> Heading:
     details, setup = run.details, run.details.setups[-1]
     models = [setup.settings.model, *(model.name for model in setup.models)]
-    player = next(filter(None, models), setup.scorer)
+    player = next(filter(None, models), ", ".join(split_names(setup.scorer)))
     if opponent := panels.of(run).opponent(details):
         player += f" against {opponent}"
     title = f"{panels.plugins.of(run).title}, seed {details.seed}"

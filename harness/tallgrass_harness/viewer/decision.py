@@ -19,6 +19,8 @@ class DecisionView:
     """One decision, ready to be drawn."""
 
     n: int
+    # The address of the server that answered, if the user named one.
+    answered_by: str
     place: str
     facts: Fact
     # As the decision was asked; but for a run's last, as that left the game.
@@ -46,6 +48,7 @@ def decision_view(index: LogIndex, n: int) -> DecisionView:
         ending = numbers and f"At the end: {numbers}" if is_plain else _AFTER_THE_LAST
     return DecisionView(
         n=n,
+        answered_by=line.answered_by,
         place=row.entry.place,
         facts=outline(line.request.state),
         scene=scene,

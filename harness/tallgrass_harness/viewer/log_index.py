@@ -47,12 +47,16 @@ class IndexedRow(Row[Any], frozen=True):
     share: float | None
     rule: str | None
     is_close: bool
+    # The server that answered it, or else the last one that did; and whether the game moved there.
+    scorer: str
+    has_moved: bool
     totals: Totals
 
     @property
     def tags(self) -> list[str]:
         """The words beside it in the history."""
-        return [*self.entry.news, *["override"] * bool(self.rule), *["close"] * self.is_close]
+        own = {"override": self.rule, "close": self.is_close, "new scorer": self.has_moved}
+        return [*self.entry.news, *(tag for tag, applies in own.items() if applies)]
 
 
 class LogIndex:
@@ -115,6 +119,7 @@ class LogIndex:
         entry, shares = self.panel.entry(line), mean_shares(line.ballots)
         last, top = self.rows[-1] if self.rows else None, sorted(shares.values())[-2:]
         start = last.end if last else self.panel.first_frame(self.run, entry)
+        before = last.scorer if last else ""
         row = IndexedRow(
             n=len(self.rows) + 1,
             taken=line.taken,
@@ -125,6 +130,8 @@ class LogIndex:
             share=shares.get(line.taken),
             rule=line.rule,
             is_close=len(top) == 2 and top[1] - top[0] < _CLOSE,
+            scorer=line.answered_by or before,
+            has_moved=bool(before) and line.answered_by not in ("", before),
             totals=(last.totals if last else Totals()).plus(line),
         )
         self.rows.append(row)

@@ -92,7 +92,10 @@ def test_asking_again_shows_both_answers_or_why_there_is_no_second(page, visit, 
     line = read_lines(battle / "decisions.jsonl")[2]
     visit(battle, "#n=3")
     shows(page, line)
-    for scorer, said in (("nobody", "unknown scorer"), (server.address, "llama answered in")):
+    for scorer, said in (
+        ("nobody", "unknown scorer"),
+        (server.address, f"llama at {server.address} answered in"),
+    ):
         page.fill("#scorer", scorer)
         page.keyboard.press("Enter")
         expect(page.locator("#asked")).to_contain_text(said)

@@ -277,3 +277,20 @@ def test_votes_ticks_and_marks_are_explained(page, visit, battle, lines):
     page.get_by_text("What these mean").click()
     expect(page.get_by_text("One of the opponent's Pokémon fainted.")).to_be_visible()
     expect(page.get_by_text("within 10 points")).to_be_visible()
+
+
+def test_a_game_over_several_scorers_shows_who_answered_and_where_it_moved(page, battle, lines):
+    with other_server(lambda path, headers, body: (200, even_reply(body))) as second:
+        first = "grpc://127.0.0.1:1"
+        for line in lines[:3] + lines[4:]:
+            line["answered_by"] = first if line["n"] < 6 else second
+        write_lines(battle / "decisions.jsonl", lines)
+        with serving(Api(battle, Plugins(), [f"{first},{second}"]), 0) as address:
+            page.goto(f"{address}#n=7")
+            expect(page.locator(".about")).to_contain_text(f"from reference at {second}.")
+            moved = page.locator("#history a", has_text="new scorer")
+            expect(moved).to_have_attribute("data-n", "6")
+            assert page.locator("#scorers option").all_text_contents()[:2] == [first, second]
+            page.fill("#model", "other")
+            ask(page, second)
+            expect(page.locator("#asked")).to_contain_text(f"other at {second} answered")

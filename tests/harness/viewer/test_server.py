@@ -66,10 +66,10 @@ def test_the_key_goes_only_to_a_scorer_that_the_command_line_names(viewer, monke
     monkeypatch.setenv("TALLGRASS_API_KEY", "secret")
     heard = []
     with listening(heard) as address:
-        for client in (viewer(), viewer(address)):
+        for client in (viewer(), viewer(address), viewer(f"http://127.0.0.1:1,{address}")):
             ask = {"run": "battle", "n": 1, "scorer": address, "model": ""}
             client.post("/api/ask", params=ask, headers={"X-Tallgrass": "1"})
-    assert heard == [None, "Bearer secret"]
+    assert heard == [None, "Bearer secret", "Bearer secret"]
 
 
 def test_watching_leaves_the_folder_as_it_was(viewer, battle):

@@ -1,7 +1,7 @@
 // “Ask again”: puts the decision that is shown to another scorer.
 
 import { post } from "./api.js";
-import { showChoice } from "./choice.js";
+import { answerer, showChoice } from "./choice.js";
 import { $, count } from "./dom.js";
 import { holdInPlace } from "./steady.js";
 
@@ -38,7 +38,7 @@ export class AskAgain {
     steadily(() => this.show(`Asking ${scorer}…`, { waiting }));
     try {
       const second = await post("ask", { run: this.view.key, n: this.decision.n, scorer, model }, waiting.signal);
-      const text = `${second.model} answered in ${second.latency}, for ${count(second.billed_tokens)} tokens.`;
+      const text = `${answerer(second.model, second)} answered in ${second.latency}, for ${count(second.billed_tokens)} tokens.`;
       steadily(() => this.show(text, { second }));
     } catch (error) {
       if (!waiting.signal.aborted) steadily(() => this.show(`No answer: ${error.message}`, { isError: true }));

@@ -29,11 +29,14 @@ function question({ name, instructions, bars, model, ballots }, decision, second
     make("h2", instructions, decision && make("span.soft", decision.place)),
     decision?.override && make("p.notice", decision.override),
     // Above the list, where the list's length cannot move it.
-    decision && make("div.about", make("p.soft", about(model, ballots)), bars.length > TOP && unfold),
+    decision && make("div.about", make("p.soft", about(model && answerer(model, decision), ballots)), bars.length > TOP && unfold),
     others && make("div.heads", head(model || "no answer", "in the game"), head(second.models[name], "asked again")),
     make("ol.bars", shown.map((one) => bar(one, one.label === decision?.taken, others))),
   );
 }
+
+/** A model's name, with the address of its server if that is known. */
+export const answerer = (model, { answered_by: address }) => (address ? `${model} at ${address}` : model);
 
 function about(model, ballots) {
   if (!model) return "";

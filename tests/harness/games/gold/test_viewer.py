@@ -91,6 +91,13 @@ def test_a_whole_video_has_a_picture_for_each_second_after_the_intro(story):
     assert clips.whole(index_of(story))[0].frames == list(range(600, 72_000, 60))
 
 
+def test_a_whole_video_ends_on_the_last_decision_however_short(story):
+    *lines, last = read_lines(story / "decisions.jsonl")
+    lines[-1]["frame"], last["frame"] = 66_010, 66_020
+    write_lines(story / "decisions.jsonl", [*lines, last])
+    assert clips.whole(index_of(story))[0].frames[-2:] == [66_000, 66_020]
+
+
 def test_highlights_have_each_first_and_the_battle_for_a_badge_that_came_later(story):
     chosen = clips.highlights(index_of(story))
     assert [clip.caption for clip in chosen] == [
@@ -215,4 +222,4 @@ def test_a_video_has_a_frame_for_each_second(game, rom):
     command("video", game, "--rom", rom)
     rows = index_of(game).rows
     with av.open(game / "video.mp4") as file:
-        assert file.streams.video[0].frames == len(range(rows[0].start, rows[-1].end, 60))
+        assert file.streams.video[0].frames - len(range(rows[0].start, rows[-1].end, 60)) in (0, 1)
