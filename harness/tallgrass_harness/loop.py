@@ -15,7 +15,7 @@ from tallgrass.cost.money import HOW_TO_PRICE, dollars
 from tallgrass.protocol.errors import described
 from tallgrass.protocol.request import labelled
 from tallgrass.runs.reader import StoredRun
-from tallgrass.runs.records import Line, Settings, ballots
+from tallgrass.runs.records import Line, PlanPart, Settings, ballots
 from tallgrass.scorers.lookup import EMBEDDED
 from tallgrass.scorers.single_option import score_sparingly
 from tallgrass.system.threads import in_thread
@@ -35,6 +35,10 @@ class Standing:
     decisions: int
     badges: int | None
     status: str
+
+
+class LimitReached(Stopped):
+    """A scorer's word that it takes no more requests of this game. The message says why."""
 
 
 def check_priced(settings: Settings, price: float | None) -> None:
@@ -62,9 +66,11 @@ class Run:
     def standing(self) -> Standing:
         return Standing(self._totals.decisions, self._game.badges(), self._game.status())
 
-    def begin(self, name: str, seed: int, new_folder: Callable[[], RunWriter]) -> None:
+    def begin(
+        self, name: str, seed: int, part: PlanPart | None, new_folder: Callable[[], RunWriter]
+    ) -> None:
         """Write run.json. The folder is made only once the game's details are known to fit."""
-        details = documents.details(name, seed, self._setup, self._own_details)
+        details = documents.details(name, seed, self._setup, self._own_details, part)
         files = self._game.first_files()
         self.writer = new_folder()
         self.writer.write_files(files)
@@ -113,6 +119,8 @@ class Run:
         started, outcome = time.perf_counter(), STOPPED
         try:
             outcome = self._decide_all(stop, on_decision)
+        except LimitReached as limit:
+            outcome = Outcome("limit", str(limit))
         except Stopped:
             pass
         except TallgrassError as error:

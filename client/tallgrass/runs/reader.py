@@ -12,7 +12,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tallgrass.runs.records import FORMAT_VERSION, BadRun, Details, Line, Summary, convert
+from tallgrass.runs.records import (
+    BATCH_BUDGET,
+    FORMAT_VERSION,
+    BadRun,
+    Details,
+    Line,
+    Summary,
+    convert,
+)
 from tallgrass.system.console import printable
 
 RUN, DECISIONS, SUMMARY = "run.json", "decisions.jsonl", "summary.json"
@@ -40,12 +48,22 @@ class StoredRun:
         refuse_links(path, CORE_FILES)
         summary = None
         if (file := path / SUMMARY).exists():
-            summary = Summary.parse(_document(file), str(file))
-        return cls(path, Details.parse(_document(path / RUN), str(path / RUN)), summary)
+            summary = Summary.parse(read_document(file), str(file))
+        return cls(path, Details.parse(read_document(path / RUN), str(path / RUN)), summary)
 
     @property
     def outcome(self) -> str:
         return self.summary.outcome if self.summary else "interrupted"
+
+    @property
+    def is_at_batch_budget(self) -> bool:
+        reason = (self.summary and self.summary.reason) or ""
+        return self.outcome == "limit" and reason.startswith(BATCH_BUDGET)
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Whether it stopped for no end or limit of its own, and so waits to be resumed."""
+        return self.outcome == "interrupted" or self.is_at_batch_budget
 
     def decisions(self) -> Iterator[Line]:
         file = self.path / DECISIONS
@@ -58,15 +76,15 @@ class StoredRun:
         return next((parse_line(raw, file, number) for number, (_, raw) in last), None)
 
 
-def find_runs(folders: Sequence[Path]) -> list[StoredRun]:
-    """The runs in and below these folders, each once."""
+def find_runs(folders: Sequence[Path], may_be_empty: Collection[Path] = ()) -> list[StoredRun]:
+    """The runs in and below these folders, each once. `may_be_empty` are resolved paths."""
     found: dict[Path, Path] = {}
     for folder in folders:
         if not folder.is_dir():
             problem = "is a file; name its run folder" if folder.exists() else "does not exist"
             raise BadRun(f"{folder} {problem}")
         paths = sorted(Path(path) for path, _, files in os.walk(folder) if RUN in files)
-        if not paths:
+        if not paths and folder.resolve() not in may_be_empty:
             raise BadRun(f"{folder} holds no run: there is no {RUN} in or below it")
         found |= {path.resolve(): path for path in paths}
     return [StoredRun.read(path) for path in found.values()]
@@ -162,7 +180,8 @@ def _check_kind(entry: os.DirEntry[str], kind: str) -> None:
         raise BadRun(f"{printable(entry.path)} is no plain {kind}; move it out of the run folder")
 
 
-def _document(file: Path) -> dict[str, Any]:
+def read_document(file: Path) -> dict[str, Any]:
+    """A JSON file that Tallgrass wrote, in a version that this release reads."""
     # json takes UTF-16 and byte-order marks too.
     document = parse_object(file.read_bytes(), str(file), json.loads)
     version = document.get("format_version")

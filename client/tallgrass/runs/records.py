@@ -13,6 +13,8 @@ from tallgrass.protocol.reply import Cost, Usage
 FORMAT_VERSION = 1
 # The id of the question whose answer is carried out, or of its first ballot.
 ACTION = "action"
+# Begins the reason of a run that was cut off by the cap on its whole batch.
+BATCH_BUDGET = "the batch's budget"
 
 _T = TypeVar("_T")
 
@@ -115,6 +117,13 @@ class ExperimentPart(Struct, frozen=True):
     before: dict[str, int | float | None]
 
 
+class PlanPart(Struct, frozen=True):
+    """Which game of which batch's plan a run is."""
+
+    id: str
+    game: int
+
+
 class Details(Record, frozen=True, kw_only=True):
     """run.json: what was played, and by whom."""
 
@@ -128,6 +137,12 @@ class Details(Record, frozen=True, kw_only=True):
     resumes: list[Setup] = []
     branched_from: Origin | None = None
     experiment: ExperimentPart | None = None
+    batch_plan: PlanPart | None = None
+
+    @property
+    def batch(self) -> str:
+        """The id under which it shares a budget: its experiment's, or else its batch's."""
+        return self.experiment.id if self.experiment else self.setups[-1].settings.batch_id
 
     @property
     def setups(self) -> list[Setup]:

@@ -19,6 +19,7 @@ from tallgrass_harness.experiment.variants import read_changes
 from tallgrass_harness.plugins.registry import Plugins, installed_plugins
 from tallgrass_harness.report.build import make_report, print_report
 from tallgrass_harness.runner.jobs import new_batch_id, resumed_job
+from tallgrass_harness.runner.stored_batch import StoredBatch, play_stored
 from tallgrass_harness.runs.permissions import allow_flags, uses_of
 
 _variant = partial(typer.Option, metavar="KEY=VALUE", rich_help_panel="Variants")
@@ -102,7 +103,11 @@ def experiment(
     with plugin.reopen([start.run for start in starts], batch.stop) as make:
         runs = make_pairs(starts, Plan(changes, until, max_decisions, flags.budget), plugin, folder)
         progress.print(f"Playing A and B from {counted(len(starts), 'start')}, in {folder}")
-        batch.play(jobs := [resumed_job(run, plugin, make, None, {}) for run in runs])
+        with StoredBatch(folder, folder.name) as stored:
+            stored.runs = runs
+            stored.jobs = [resumed_job(run, plugin, make, None, {}) for run in runs]
+            stored.open_budget(flags.batch_budget, is_new=True)
+            play_stored(batch, [stored])
     # With those that were never begun.
     report = make_report(runs := plugins.find_runs([folder]))
     if flags.as_json:
@@ -111,6 +116,6 @@ def experiment(
     else:
         print_report(report)
         results.print(f"\nThe run folders are in {folder}")
-    uses = (use for job in jobs for use in uses_of(job.scorer, job.settings))
-    suggest_resume(runs, [*allow_flags(uses), *plugin.resume_flags()])
+    uses = (use for job in stored.jobs for use in uses_of(job.scorer, job.settings))
+    suggest_resume(runs, [*allow_flags(uses), *plugin.resume_flags()], [stored])
     raise_failure(batch)

@@ -14,12 +14,13 @@ from tallgrass.protocol.request import check_id
 from tallgrass.scorers.lookup import EMBEDDED, one_name
 from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass_harness.runner.batch import Batch
+from tallgrass_harness.runs.plan import MOST_GAMES
 
 _cost = partial(typer.Option, rich_help_panel="Cost")
 
 
-def _checked_budget(budget: float | None) -> float | None:
-    check_usd(budget, "--budget")
+def _checked_budget(flag: typer.CallbackParam, budget: float | None) -> float | None:
+    check_usd(budget, flag.opts[0])
     return budget
 
 
@@ -60,6 +61,15 @@ class BatchFlags:
             metavar="USD", callback=_checked_budget, help="Stop each game once it has cost this."
         ),
     ] = None
+    batch_budget: Annotated[
+        float | None,
+        _cost(
+            metavar="USD",
+            callback=_checked_budget,
+            help="Stop all the games once the whole batch has cost this, with what it spent "
+            "earlier. `tallgrass resume` keeps to it, unless it is given a new one.",
+        ),
+    ] = None
     send_progress: Annotated[
         bool,
         _cost(
@@ -92,7 +102,9 @@ class _NewGameFlags:
         int,
         typer.Option(min=0, max=2**63, metavar="N", help="The first game's; then it counts up."),
     ] = 0
-    games: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many games.")] = 1
+    games: Annotated[
+        int, typer.Option(min=1, max=MOST_GAMES, metavar="N", help="How many games.")
+    ] = 1
     max_decisions: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Stop each game after this many. It can be resumed."),

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from threading import Event
 from typing import Annotated, Any
@@ -19,8 +20,19 @@ from tallgrass_harness.plugins.game_class import GameClassPlugin
 from tallgrass_harness.plugins.plugin import Plugin
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.plugins.use import Use
-from tallgrass_harness.runner.jobs import Maker, new_batch_id, new_jobs, uses_default_model
+from tallgrass_harness.runner.jobs import (
+    Maker,
+    locate_scorer,
+    new_batch_id,
+    planned_jobs,
+    uses_default_model,
+)
+from tallgrass_harness.runner.stored_batch import OpenPlan, StoredBatch, play_stored
+from tallgrass_harness.runs.batch_folder import BatchFolder
+from tallgrass_harness.runs.documents import as_json
 from tallgrass_harness.runs.permissions import allow_flags, uses_of
+from tallgrass_harness.runs.plan import BatchPlan, new_plan_file
+from tallgrass_harness.runs.writer import check_writable
 
 _METAVARS = {int: "N", float: "NUMBER", str: "TEXT"}
 
@@ -29,8 +41,9 @@ def play_batch(
     plugin: Plugin,
     flags: PlayFlags,
     makers: Sequence[Maker],
-    details: Sequence[Mapping[str, Any]] = ({},),
+    details: Sequence[Mapping[str, Any]],
     *,
+    files: Mapping[str, bytes] | None = None,
     noise: float = 0,
     fixed_noise: float = 0,
     secret_uses: Iterable[Use] = (),
@@ -38,8 +51,9 @@ def play_batch(
 ) -> None:
     """Play each seed with each maker, and print the results.
 
-    `details` are the games' fields for run.json, as far as they say whether the embedded scorer's
-    default model suits them. `stop` is set when the user presses Ctrl-C.
+    For each maker, `details` has the fields of run.json from which the plug-in's `reopen` makes
+    the same game, with the `files` of a run folder that it needs for that. They go into the
+    batch's plan, so they hold no secret. `stop` is set when the user presses Ctrl-C.
     """
     batch_id, out = flags.batch_id or new_batch_id(), flags.out or plugin.default_out()
     scorer, models = flags.scorer_name, (flags.model, flags.battle_model)
@@ -47,12 +61,23 @@ def play_batch(
     if uses_default_model(plugin, scorer, settings):
         for known in details:
             check_suits_sprout({"game": plugin.name, **known})
-    seeds, batch = range(flags.seed, flags.seed + flags.games), flags.batch(stop)
-    jobs = new_jobs(plugin, makers, seeds, scorer, settings, out)
-    with watching(flags.watch, out, batch_id, len(jobs), Plugins(plugin), scorer):
-        batch.play(jobs)
+    check_writable(out)
+    locate_scorer(scorer)
+    plan_id, file = new_plan_file(out)
+    variants = as_json(details)
+    plan = BatchPlan(plan_id, plugin.name, scorer, settings, flags.seed, flags.games, variants)
+    batch, stored, games = flags.batch(stop), StoredBatch(out, batch_id), plan.games()
+    stored.jobs = planned_jobs(plugin, plan, games, makers, out)
+    with watching(flags.watch, out, batch_id, len(games), Plugins(plugin), scorer):
+        with stored:
+            stored.open_budget(flags.batch_budget, is_new=not flags.batch_id)
+            # A lone game's folder is plan enough.
+            if len(games) > 1 or stored.is_spent:
+                folder = stored.enter_context(closing(BatchFolder(file, BatchPlan)))
+                stored.plans.append(OpenPlan(folder, plan, games, files or {}))
+            play_stored(batch, [stored])
         allowed = allow_flags([*uses_of(scorer, settings), *secret_uses])
-        finish(batch, flags.as_json, out, [*allowed, *plugin.resume_flags()])
+        finish(batch, flags.as_json, out, [*allowed, *plugin.resume_flags()], stored=[stored])
 
 
 def game_class_command(plugin: GameClassPlugin) -> Callable[..., None]:
@@ -61,7 +86,9 @@ def game_class_command(plugin: GameClassPlugin) -> Callable[..., None]:
 
     def play(**given: Any) -> None:
         values = {name: given.pop(name) for name in parameters}
-        play_batch(plugin, PlayFlags(**given), [partial(plugin.new_game, values)])
+        play_batch(
+            plugin, PlayFlags(**given), [partial(plugin.new_game, values)], [{"parameters": values}]
+        )
 
     about = (inspect.getdoc(plugin.game_class.make) or f"Play {plugin.title}.").partition("\n\n")[0]
     play.__doc__ = (

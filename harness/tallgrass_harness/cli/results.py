@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 from tallgrass.cost.money import dollars, duration, list_usd
+from tallgrass.report.formats import counted
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Summary
 from tallgrass.system.console import print_json, printable, progress, results
@@ -17,6 +18,7 @@ from tallgrass_harness.plugins.plugin import Plugin
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.report.build import make_report, print_report
 from tallgrass_harness.runner.batch import Batch
+from tallgrass_harness.runner.stored_batch import StoredBatch
 
 _INTERRUPTED = 130
 
@@ -27,6 +29,7 @@ def finish(
     out: Path | None = None,
     resume_flags: Sequence[str] = (),
     untouched: Sequence[StoredRun] = (),
+    stored: Sequence[StoredBatch] = (),
 ) -> None:
     """Print the results, with those of runs that were left alone. End as the worst calls for."""
     runs = [*untouched, *batch.runs]
@@ -40,7 +43,7 @@ def finish(
         _suggest_viewing(runs[0].path if len(runs) == 1 else out)
         if len(runs) > 1:
             progress.print(f"For more figures: {_command('report', str(out))}")
-    suggest_resume(runs, resume_flags)
+    suggest_resume(runs, resume_flags, stored)
     raise_failure(batch)
     if any(run.outcome == "stuck" for run in batch.runs):
         raise typer.Exit(1)
@@ -57,14 +60,43 @@ def raise_failure(batch: Batch) -> None:
         raise typer.Exit(_INTERRUPTED)
 
 
-def suggest_resume(runs: Sequence[StoredRun], flags: Sequence[str]) -> None:
-    interrupted = [run for run in runs if run.outcome == "interrupted"]
-    # Of the limits, only a budget gives a reason.
-    spent = [r for r in runs if r.summary and r.outcome == "limit" and r.summary.reason]
+def suggest_resume(
+    runs: Sequence[StoredRun], flags: Sequence[str], stored: Sequence[StoredBatch] = ()
+) -> None:
+    """Print the commands that go on: with whole batches, and then with the other runs."""
+    ended = {run.path for run in runs if not run.was_cut_off}
+    covered: set[Path] = set()
+    for one in stored:
+        own = [run for run in (*runs, *one.runs) if run.was_cut_off and one.holds(run)]
+        paths = {run.path for run in own} - ended
+        if one.not_begun or (paths and one.is_spent):
+            covered |= paths
+            _suggest_finishing(one, len(paths), flags)
+    interrupted = [r for r in runs if r.outcome == "interrupted" and r.path not in covered]
+    # Of a game's own limits, only its budget gives a reason.
+    spent = [
+        run
+        for run in runs
+        if run.summary and run.outcome == "limit" and run.summary.reason and not run.was_cut_off
+    ]
     for waiting, more in ((interrupted, []), (spent, ["--budget", "USD"])):
         if waiting:
             folders = map(str, _folders(waiting, runs))
             progress.print(f"To go on: {_command('resume', *folders, *flags, *more)}")
+
+
+def _suggest_finishing(stored: StoredBatch, under_way: int, flags: Sequence[str]) -> None:
+    left = {"cut off": under_way, "not begun": stored.not_begun}
+    text = " and ".join(f"{counted(count, 'game')} {how}" for how, count in left.items() if count)
+    arguments = [str(stored.out), f"--batch={stored.id}", *flags]
+    if stored.budget and stored.is_spent:
+        text += (
+            f": it has spent {dollars(stored.budget.spent)} of its budget of "
+            f"{dollars(stored.budget.usd)}. A new total counts what is spent"
+        )
+        arguments += ["--batch-budget", "USD"]
+    progress.print(f"The batch has {text}")
+    progress.print(f"To go on: {_command('resume', *arguments)}")
 
 
 def _suggest_viewing(folder: Path) -> None:

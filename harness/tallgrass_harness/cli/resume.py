@@ -3,18 +3,21 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Annotated, Any
 
 import typer
+from msgspec import structs
 
 from tallgrass import InputError
 from tallgrass.cli.options import SEVERAL_SCORERS
 from tallgrass.pool.pool import Pool
+from tallgrass.report.formats import counted
 from tallgrass.runs.reader import StoredRun
 from tallgrass.scorers.lookup import one_name
-from tallgrass.system.console import progress
+from tallgrass.system.console import printable, progress
 from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass.transport.credentials import Credentials
 from tallgrass_harness.cli.options import BatchFlags
@@ -22,8 +25,17 @@ from tallgrass_harness.cli.results import finish
 from tallgrass_harness.plugins.plugin import Reopener
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.plugins.use import Use
-from tallgrass_harness.runner.jobs import LIMITS, next_player, resumed_job
+from tallgrass_harness.runner.jobs import (
+    LIMITS,
+    locate_scorer,
+    next_player,
+    planned_jobs,
+    resumed_job,
+    with_seed,
+)
 from tallgrass_harness.runner.progress_sender import ProgressSender, has_unreported
+from tallgrass_harness.runner.stored_batch import StoredBatch, play_stored
+from tallgrass_harness.runner.unfinished import Unfinished
 from tallgrass_harness.runs.branch import branch, is_save, locate_save, preview
 from tallgrass_harness.runs.permissions import allow_flags, refusal, uses_of
 
@@ -35,7 +47,7 @@ def resume(
         list[Path],
         typer.Argument(
             metavar="RUN...",
-            help="A run folder; a folder whose interrupted runs to go on with; "
+            help="A run folder; a folder of runs, to finish the batches in it; "
             "or a save in a run folder, to go on from in a new one.",
         ),
     ],
@@ -62,6 +74,12 @@ def resume(
             "that may be loaded. Repeatable.",
         ),
     ] = None,
+    batch_id: Annotated[
+        str | None,
+        typer.Option(
+            "--batch", metavar="ID", help="In a folder of several batches, only this one."
+        ),
+    ] = None,
     max_decisions: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="A new limit, counted from the run's start."),
@@ -72,7 +90,9 @@ def resume(
     ] = None,
     **game_flags: Any,
 ) -> None:
-    """Go on with a run that was stopped, killed or cut off by its limit or budget.
+    """Go on with a run or a batch that was stopped, killed or cut off by a limit or budget.
+
+    Given the folder that a batch was played into, it also plays the games that were not begun.
 
     Example: tallgrass resume runs
     """
@@ -94,27 +114,56 @@ def resume(
     with _reopeners(previews, plugins, Event()):
         copies = {path: branch(*at, plugins.of(at[0]), out) for path, at in saves.items()}
     folders = [copies.get(path, path) for path in paths]
-    runs = plugins.find_runs(folders)
-    for run in runs:
-        plugins.of(run).require(_PURPOSE)
-    if not (waiting := _waiting(runs, folders, has_new_limit=bool(changes.keys() & set(LIMITS)))):
-        progress.print("Nothing to resume: no run there was interrupted")
-    uses = _allowed_uses(waiting, plugins, scorer, changes, allowed)
-    # A person plays one game at a time.
-    is_live = any(plugins.of(run).is_live(run.details) for run in waiting)
-    batch = (replace(flags, jobs=1) if is_live else flags).batch()
-    with _reopeners(waiting, plugins, batch.stop) as makers:
-        jobs = [
-            resumed_job(run, plugins.of(run), makers[run.details.game], scorer, changes)
-            for run in waiting
-        ]
-        batch.play(jobs)
-    own_flags = [flag for name in makers for flag in plugins.installed[name].resume_flags()]
-    resumed = {run.path for run in waiting}
-    untouched = [run for run in runs if run.path not in resumed]
-    if flags.send_progress:
-        _report_the_rest(untouched, plugins, scorer, allowed)
-    finish(batch, flags.as_json, None, [*allow_flags(uses), *own_flags], untouched)
+    with Unfinished(plugins) as left:
+        left.find(folders, batch_id, has_new_limit=bool(changes.keys() & set(LIMITS)))
+        for run in left.runs:
+            plugins.of(run).require(_PURPOSE)
+        left.open_budgets(flags.batch_budget)
+        if not (left.batches or left.errors):
+            progress.print("Nothing to resume: no game there was interrupted or is yet to begin")
+        playable = [one for one in left.batches if not one.is_spent]
+        waiting = [run for one in playable for run in one.runs]
+        examples = [run for one in playable for plan in one.plans for run in plan.examples]
+        uses = _allowed_uses([*waiting, *examples], plugins, scorer, changes, allowed)
+        # A person plays one game at a time.
+        is_live = any(plugins.of(run).is_live(run.details) for run in (*waiting, *examples))
+        batch = (replace(flags, jobs=1) if is_live else flags).batch()
+        with _reopeners([*waiting, *examples], plugins, batch.stop) as makers:
+            for one in playable:
+                _add_jobs(one, plugins, makers, scorer, changes)
+            play_stored(batch, left.batches)
+        resumed = {run.path for run in waiting}
+        untouched = [run for run in left.runs if run.path not in resumed]
+        if flags.send_progress:
+            _report_the_rest(untouched, plugins, scorer, allowed)
+    batch.errors += left.errors
+    own_flags = [flag for plugin in plugins.installed.values() for flag in plugin.resume_flags()]
+    again = [*allow_flags(uses), *own_flags]
+    finish(batch, flags.as_json, None, again, untouched, left.batches)
+
+
+def _add_jobs(
+    stored: StoredBatch,
+    plugins: Plugins,
+    makers: Mapping[str, Reopener],
+    scorer: str | None,
+    changes: Mapping[str, Any],
+) -> None:
+    """Give a batch a job for each of its runs that waits, and for each game not yet begun."""
+    for run in stored.runs:
+        make = makers[run.details.game]
+        stored.jobs.append(resumed_job(run, plugins.of(run), make, scorer, changes))
+    for one in stored.plans:
+        plugin, make = plugins.of(one.examples[0]), makers[one.plan.game]
+        name, settings = next_player(one.examples[0], plugin, scorer, changes)
+        locate_scorer(name)
+        # As a run does, the plan keeps its last scorer and settings.
+        one.plan = structs.replace(one.plan, scorer=name, settings=settings)
+        new = [partial(with_seed, make, example.details) for example in one.examples]
+        stored.jobs += planned_jobs(plugin, one.plan, one.games, new, stored.out)
+    if stored.not_begun:
+        games = counted(stored.not_begun, "game")
+        progress.print(printable(f"The batch {stored.id} has {games} yet to begin"))
 
 
 def _report_the_rest(
@@ -135,19 +184,6 @@ def _report_the_rest(
             pool.tell(lambda news: None)
             for run in own:
                 sender.catch_up(run, plugins.of(run).usual_kind)
-
-
-def _waiting(
-    runs: Sequence[StoredRun], folders: Sequence[Path], *, has_new_limit: bool
-) -> list[StoredRun]:
-    """Those to go on with. A limit is lifted only for a run that is named, or by a new limit."""
-    named = {folder.resolve() for folder in folders}
-    return [
-        run
-        for run in runs
-        if run.outcome == "interrupted"
-        or (run.outcome == "limit" and (has_new_limit or run.path.resolve() in named))
-    ]
 
 
 @contextmanager

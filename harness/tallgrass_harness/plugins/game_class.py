@@ -28,7 +28,7 @@ _KEYS = {
 RESERVED = {
     *("as_json", "batch", "batch_id", "battle_model", "budget", "games", "help", "jobs", "json"),
     *("max_decisions", "model", "noise", "out", "scorer", "send_progress", "timeout", "verbose"),
-    *("fixed_noise", "no_send_progress", "wait", "watch"),
+    *("batch_budget", "fixed_noise", "no_send_progress", "wait", "watch"),
 }
 _FROM_AN_OBJECT = (
     "was played from Python with a game that was made already, so its {} not on record. "

@@ -1,6 +1,6 @@
 """Finds the installed games, under the entry point `tallgrass.games`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -40,9 +40,11 @@ class Plugins:
     def read_run(self, path: Path) -> StoredRun:
         return self._checked(StoredRun.read(path))
 
-    def find_runs(self, folders: Sequence[Path]) -> list[StoredRun]:
+    def find_runs(
+        self, folders: Sequence[Path], may_be_empty: Collection[Path] = ()
+    ) -> list[StoredRun]:
         """The runs in and below these folders, each once."""
-        return [self._checked(run) for run in reader.find_runs(folders)]
+        return [self._checked(run) for run in reader.find_runs(folders, may_be_empty)]
 
     def _checked(self, run: StoredRun) -> StoredRun:
         reader.refuse_links(run.path, self.of(run).files)

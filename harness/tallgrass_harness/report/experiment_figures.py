@@ -46,6 +46,7 @@ class GameResult:
     goal: str
     variant: Variant
     measures: dict[str, float | None]
+    was_cut_off: bool
 
     def to_json(self) -> dict[str, Any]:
         return {"run_id": self.run_id, "outcome": self.outcome, **self.measures}
@@ -131,7 +132,7 @@ def _experiment(name: str, game: str, runs: Sequence[StoredRun], rules: Experime
     whole = [
         (pair.games["a"], pair.games["b"])
         for pair in pairs
-        if sum(result.outcome != "interrupted" for result in pair.games.values()) == len(VARIANTS)
+        if sum(not result.was_cut_off for result in pair.games.values()) == len(VARIANTS)
     ]
     finishes = [(b.outcome in SUCCESSES, a.outcome in SUCCESSES) for a, b in whole]
     # In a race, a game that was cut off has spent less than the goal takes.
@@ -184,7 +185,9 @@ def _result(run: StoredRun, part: ExperimentPart, after: int, rules: Experiments
     }
     noises = part.settings.noise or None, part.settings.fixed_noise or None
     variant = Variant(player.name, rules.setting(run), *noises, dict(player.versions))
-    return GameResult(run.details.run_id, run.outcome, rules.goal(run), variant, measures)
+    return GameResult(
+        run.details.run_id, run.outcome, rules.goal(run), variant, measures, run.was_cut_off
+    )
 
 
 def _distinct(values: Iterable[_T]) -> list[_T]:

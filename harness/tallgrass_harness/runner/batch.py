@@ -1,7 +1,7 @@
 """Plays a batch of jobs, several at once, and stops them in order on Ctrl-C."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun
 from tallgrass.scorers.lookup import EMBEDDED, ScorerForSeed, open_scorer, servers_of
 from tallgrass.system.console import progress
+from tallgrass_harness.runner.capped import CappedScorer
 from tallgrass_harness.runner.cores import usable_cores
 from tallgrass_harness.runner.crashes import Crashed
 from tallgrass_harness.runner.game_process import GameProcess
@@ -22,6 +23,7 @@ from tallgrass_harness.runner.monitor import Monitor
 from tallgrass_harness.runner.progress import ProgressDisplay
 from tallgrass_harness.runner.progress_sender import ProgressSender, sender_for
 from tallgrass_harness.runner.retry import Retrier, RetryingScorer
+from tallgrass_harness.runs.budget import BatchBudget
 
 _POLL_SECONDS = 0.2
 
@@ -56,18 +58,23 @@ class Batch:
         self.stop = stop or Event()
         self.runs: list[StoredRun] = []
         self.errors: list[Exception] = []
+        # Those that got as far as to have a folder.
+        self.begun: set[Job] = set()
+        self._budgets: Mapping[Job, BatchBudget] = {}
         self._played: dict[Job, StoredRun] = {}
         self._hopeless = False
         self._processes: set[GameProcess] = set()
         self._lock = Lock()
 
-    def play(self, jobs: Sequence[Job]) -> None:
+    def play(self, jobs: Sequence[Job], budgets: Mapping[Job, BatchBudget] | None = None) -> None:
+        """Jobs that share a budget stop together when it is spent."""
+        self._budgets = budgets or {}
         have_processes = all(job.plugin.own_process for job in jobs)
         at_once = self._at_once or (usable_cores() if have_processes else 1)
         display = ProgressDisplay(len(jobs), verbose=self._verbose)
         for name in dict.fromkeys(job.scorer for job in jobs):
-            if not self.stop.is_set():
-                self._play_through(name, [j for j in jobs if j.scorer == name], at_once, display)
+            if own := [job for job in jobs if job.scorer == name and self._may_begin(job)]:
+                self._play_through(name, own, at_once, display)
         display.print_totals()
         self.runs += [self._played[job] for job in jobs if job in self._played]
 
@@ -109,8 +116,11 @@ class Batch:
                     process.kill()
             raise
 
+    def _may_begin(self, job: Job) -> bool:
+        return not (self.stop.is_set() or (job in self._budgets and self._budgets[job].is_spent))
+
     def _play(self, job: Job, connection: _Connection, display: ProgressDisplay) -> None:
-        if self.stop.is_set() or self._hopeless:
+        if self._hopeless or not self._may_begin(job):
             return
         monitor = Monitor(job, display, connection.pool, connection.sender)
         play = self._play_in_process if job.plugin.own_process else self._play_in_thread
@@ -123,11 +133,16 @@ class Batch:
         except Exception as error:
             self.errors.append(error)
             self._hopeless |= _would_fail_others(error, job, has_begun=monitor.path is not None)
+        if monitor.path:
+            self.begun.add(job)
         if monitor.run:
             self._played[job] = monitor.run
 
     def _scorer_for(self, job: Job, connection: _Connection) -> Scorer:
-        return RetryingScorer(connection.scorer_for(job.seed), connection.retrier)
+        scorer, budget = connection.scorer_for(job.seed), self._budgets.get(job)
+        return RetryingScorer(
+            CappedScorer(scorer, budget) if budget else scorer, connection.retrier
+        )
 
     def _play_in_thread(self, job: Job, connection: _Connection, monitor: Monitor) -> None:
         try:
@@ -138,8 +153,9 @@ class Batch:
             raise Crashed(described(error), traceback.format_exc()) from None
 
     def _play_in_process(self, job: Job, connection: _Connection, monitor: Monitor) -> None:
-        # One client in this process serves all games, so that it can spread them.
-        scorer = self._scorer_for(job, connection) if connection.pool else None
+        # One client in this process serves all games, to spread them and count their cost.
+        is_shared = connection.pool or job in self._budgets
+        scorer = self._scorer_for(job, connection) if is_shared else None
         with self._lock:
             if self.stop.is_set():
                 return

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -22,9 +22,9 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from tallgrass import Info, InputError, Scorer
+from tallgrass import Client, Info, InputError, Scorer
 from tallgrass.runs.reader import StoredRun
-from tallgrass.runs.records import BadRun, Details, Line, Settings, Summary
+from tallgrass.runs.records import BadRun, Details, Line, PlanPart, Settings, Summary
 from tallgrass.scorers.embedded import check_suits_sprout
 from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, served
 from tallgrass.system.console import progress
@@ -32,6 +32,7 @@ from tallgrass_harness.game import Playable, Stopped, WithDefaults
 from tallgrass_harness.loop import Run, Standing, check_priced
 from tallgrass_harness.plugins.plugin import Plugin, Reopener
 from tallgrass_harness.runner.player_check import CheckedScorer
+from tallgrass_harness.runs.plan import BatchPlan
 from tallgrass_harness.runs.writer import RunWriter, check_writable
 
 LIMITS = ("max_decisions", "budget_usd")
@@ -64,6 +65,8 @@ class Job:
     opener: Callable[["Job", Scorer, Event], AbstractContextManager[Run]]
     # What tells it from another job with its seed.
     label: str = ""
+    # For a new game that its batch's plan has.
+    plan_part: PlanPart | None = None
 
     @property
     def name(self) -> str:
@@ -85,7 +88,12 @@ class Job:
 
 def locate_scorer(name: str, models: Sequence[str] = ()) -> AbstractContextManager[str]:
     """Refuse an unknown scorer at once. Entered, it gives a name that any process can open."""
-    return nullcontext(name) if name in entry_points(group=PLAYERS).names else served(name, models)
+    if name in entry_points(group=PLAYERS).names:
+        return nullcontext(name)
+    if ":" in name:
+        # Before it is stored: what is no address may hold a password.
+        Client(name).close()
+    return served(name, models)
 
 
 def uses_default_model(plugin: Plugin, scorer: str, settings: Settings) -> bool:
@@ -115,6 +123,26 @@ def new_jobs(
     ]
 
 
+def planned_jobs(
+    plugin: Plugin,
+    plan: BatchPlan,
+    games: Iterable[tuple[PlanPart, int, int]],
+    makers: Sequence[Maker],
+    out: Path,
+) -> list[Job]:
+    """A job for each of these games of a plan. `makers` has one for each of its variants."""
+    openers = [partial(_begin, make, out) for make in makers]
+    return [
+        Job(plugin, seed, plan.scorer, plan.settings, openers[variant], plan_part=part)
+        for part, seed, variant in games
+    ]
+
+
+def with_seed(make: Reopener, details: Details, seed: int) -> Playable:
+    """The game of a run.json, with another seed."""
+    return make(Details.parse(details.json | {"seed": seed}, details.source))
+
+
 def last_player(details: Details) -> tuple[str, Settings]:
     """The scorer and settings that a run last had; or its variant's, if it is yet to begin."""
     part, origin = details.experiment, details.branched_from
@@ -140,10 +168,11 @@ def resumed_job(
 ) -> Job:
     """The job that goes on with a run. A limit that it reached is lifted, unless one is given."""
     scorer, settings = next_player(run, plugin, scorer, changes)
-    if run.summary and run.outcome == "limit" and not changes.keys() & set(LIMITS):
+    is_at_limit = run.outcome == "limit" and not run.was_cut_off
+    if run.summary and is_at_limit and not changes.keys() & set(LIMITS):
         settings = _lifted(settings, run.details.run_id, run.summary)
     variant = run.details.experiment.variant.upper() if run.details.experiment else ""
-    reopen = partial(_reopen, run.path, run.details.run_id, make)
+    reopen = partial(_reopen, run, make)
     return Job(plugin, run.details.seed, scorer, settings, reopen, variant)
 
 
@@ -154,17 +183,21 @@ def _begin(make: Maker, out: Path, job: Job, scorer: Scorer, _: Event) -> Iterat
     create = partial(RunWriter.create, out, name, job.seed, job.plugin.logs)
     with closing(WithDefaults(make(job.seed))) as game, ExitStack() as stack:
         run = Run(game, scorer, job.scorer, info, job.settings)
-        run.begin(name, job.seed, lambda: stack.enter_context(closing(create())))
+        run.begin(name, job.seed, job.plan_part, lambda: stack.enter_context(closing(create())))
         yield run
 
 
 @contextmanager
 def _reopen(
-    path: Path, run_id: str, make: Reopener, job: Job, scorer: Scorer, stop: Event
+    found: StoredRun, make: Reopener, job: Job, scorer: Scorer, stop: Event
 ) -> Iterator[Run]:
-    with closing(RunWriter(path, run_id, job.plugin.logs)) as writer:
+    with closing(RunWriter(found.path, found.details.run_id, job.plugin.logs)) as writer:
         # Another process may have played it since it was found.
-        stored, info = StoredRun.read(path), _checked_info(scorer, job.settings)
+        stored = StoredRun.read(found.path)
+        then, now = ((run.outcome, len(run.details.resumes)) for run in (found, stored))
+        if now != then and not stored.was_cut_off:
+            raise BadRun(f"{found.path} has been played by another process meanwhile")
+        info = _checked_info(scorer, job.settings)
         with closing(WithDefaults(make(stored.details))) as game:
             run = Run(game, scorer, job.scorer, info, job.settings)
             if not job.plugin.is_live(stored.details):

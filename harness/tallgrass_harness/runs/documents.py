@@ -11,7 +11,7 @@ import msgspec
 from tallgrass import Info, InputError, Reply
 from tallgrass.protocol.system_one import answers_to_json
 from tallgrass.report.percentiles import percentiles
-from tallgrass.runs.records import Details, Settings, Summary
+from tallgrass.runs.records import Details, PlanPart, Settings, Summary
 from tallgrass.system.install import version
 from tallgrass_harness.game import Decision, Outcome
 from tallgrass_harness.policy import Chosen
@@ -20,7 +20,9 @@ from tallgrass_harness.runs.totals import Totals
 Json = dict[str, Any]
 
 # The harness's fields that not every document has.
-_OCCASIONAL = {"format_version", "run_id", "resumes", "branched_from", "experiment", "crashed"}
+_OCCASIONAL = {
+    *("format_version", "run_id", "resumes", "branched_from", "experiment", "batch_plan", "crashed")
+}
 
 
 def as_json(value: object) -> Any:
@@ -64,9 +66,12 @@ def setup(scorer: str, settings: Settings, info: Info, own_details: Mapping[str,
     }
 
 
-def details(game: str, seed: int, setup: Json, own_details: Mapping[str, Any]) -> Json:
+def details(
+    game: str, seed: int, setup: Json, own_details: Mapping[str, Any], part: PlanPart | None
+) -> Json:
     own = {name: value for name, value in own_details.items() if name != "versions"}
-    return with_own({"game": game, "seed": seed, **setup}, own)
+    planned = {"batch_plan": msgspec.to_builtins(part)} if part else {}
+    return with_own({"game": game, "seed": seed, **setup, **planned}, own)
 
 
 def resumed(details: Details, setup: Json, after: int) -> Json:
@@ -75,7 +80,9 @@ def resumed(details: Details, setup: Json, after: int) -> Json:
 
 def branched(details: Details, after: int) -> Json:
     """The run.json of a copy of a run's first decisions, less its new id."""
-    kept = {k: v for k, v in details.json.items() if k not in ("run_id", "experiment")}
+    kept = {
+        k: v for k, v in details.json.items() if k not in ("run_id", "experiment", "batch_plan")
+    }
     earlier = sum(resume.after < after for resume in details.resumes)
     origin = {"run_id": details.run_id, "after": after}
     return kept | {"resumes": kept.get("resumes", [])[:earlier], "branched_from": origin}

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from tallgrass import InputError
 from tallgrass.runs.reader import (
@@ -36,6 +36,24 @@ class _Numbered(msgspec.Struct):
     n: int
 
 
+class Busy(BadRun):
+    """Another process holds a folder's lock."""
+
+
+def take_lock(folder: Path) -> BaseFileLock:
+    """Lock a folder until the lock is released, or this process dies."""
+    if (file := folder / LOCK).exists() and (found := file.stat()).st_size and found.st_nlink > 1:
+        # Some versions of filelock would empty it.
+        raise BadRun(f"{file} is a hard link to a file that is no lock; delete it")
+    lock = FileLock(file, thread_local=False)
+    try:
+        # The viewer takes it for an instant, to see whether the run is being played.
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise Busy(f"{folder} is being played by another process") from None
+    return lock
+
+
 class RunWriter:
     """Holds a run folder's lock until `close`, or until its process dies, and writes its files."""
 
@@ -43,18 +61,9 @@ class RunWriter:
         """`game_logs` names the game's own files that have a line for each decision."""
         self.path, self.run_id, self._game_logs = path, run_id, game_logs
         self._logs: dict[str, BinaryIO] = {}
-        lock = path / LOCK
         # A run that is refused is left with no new file.
-        self._keeps_lock_file = lock.exists()
-        if self._keeps_lock_file and (found := lock.stat()).st_size and found.st_nlink > 1:
-            # Some versions of filelock would empty it.
-            raise BadRun(f"{lock} is a hard link to a file that is no lock; delete it")
-        self._lock = FileLock(lock, thread_local=False)
-        try:
-            # The viewer takes it for an instant, to see whether the run is being played.
-            self._lock.acquire(timeout=1)
-        except Timeout:
-            raise BadRun(f"{path} is being played by another process") from None
+        self._keeps_lock_file = (path / LOCK).exists()
+        self._lock = take_lock(path)
 
     @classmethod
     def create(

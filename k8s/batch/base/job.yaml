@@ -41,7 +41,7 @@ spec:
             - -c
             - |
               out="/results/$BATCH/seed-$JOB_COMPLETION_INDEX"
-              if ls "$out"/*/run.json >/dev/null 2>&1; then
+              if ls "$out"/*/run.json "$out"/.plan-*/plan.json 2>/dev/null | grep -q .; then
                 exec tallgrass resume "$out" --scorer "$TALLGRASS_SCORER" --wait 1800
               fi
               exec tallgrass play "$@" --seed "$JOB_COMPLETION_INDEX" --batch "$BATCH" --out "$out" \

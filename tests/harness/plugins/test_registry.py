@@ -89,6 +89,22 @@ def test_its_parameters_are_flags_that_a_resumed_run_keeps():
     assert len(lasting(part.path)) == 9
 
 
+def test_its_games_that_a_batch_had_not_begun_get_their_parameters_and_seeds():
+    whole = played("--rounds=9", "--seed=4", "--games=3", out="whole")
+    command(
+        "play",
+        "guess",
+        "--scorer=random",
+        "--rounds=9",
+        "--seed=4",
+        "--games=3",
+        "--batch-budget=0",
+    )
+    command("resume", "runs", "--batch-budget=1")
+    runs = sorted(find_runs([Path("runs")]), key=lambda run: run.details.seed)
+    assert [lasting(run.path) for run in runs] == [lasting(run.path) for run in whole]
+
+
 def test_its_help_keeps_the_authors_words_as_they_are(capsys):
     command("play", "guess", "--help")
     shown = capsys.readouterr().out

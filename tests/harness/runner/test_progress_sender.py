@@ -86,6 +86,7 @@ def test_what_a_local_player_decided_is_not_reported(priced, tmp_path, capsys):
     assert told(priced, run) == (run.summary.decisions - 12, 3 - part.summary.badges)
 
 
+@pytest.mark.usefixtures("shared_simulator")
 def test_resume_sends_the_last_reports_of_games_that_have_ended(priced, tmp_path):
     command = ["play", "showdown", *PLAIN, f"--scorer={priced.address}", "--max-decisions=3"]
     with pytest.MonkeyPatch.context() as patch:

@@ -62,6 +62,7 @@ def test_games_with_a_process_each_are_spread_too(priced, tmp_path):
     assert sorted(map(scorers_of, batch.runs)) == [[name] for name in names]
 
 
+@pytest.mark.usefixtures("shared_simulator")
 def test_the_commands_take_several_and_a_resumed_run_keeps_them_all(priced, tmp_path):
     dead = f"grpc://127.0.0.1:{free_port()}"
     names = [dead, priced.address, priced.http]

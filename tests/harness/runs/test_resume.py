@@ -6,9 +6,17 @@ import subprocess
 import pytest
 
 from tallgrass import InputError
+from tallgrass.runs.reader import find_runs
 from tallgrass_harness.runs.writer import RunWriter
 from tests.support.battles import play_showdown
-from tests.support.processes import COMMAND, ENVIRONMENT, assert_refused, tallgrass, wait_until
+from tests.support.processes import (
+    COMMAND,
+    ENVIRONMENT,
+    assert_refused,
+    invoke,
+    tallgrass,
+    wait_until,
+)
 from tests.support.runs import command, lasting, read_json, same_game, snapshot
 
 
@@ -48,15 +56,22 @@ def test_a_killed_run_ends_as_one_left_alone(resume, whole, killed):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_a_batch_that_is_stopped_is_resumed_by_its_folder(resume, whole, tmp_path, ending):
-    play = [COMMAND, "play", "showdown", "--scorer=random", "--games=8", "--jobs=8"]
+def test_a_batch_that_is_stopped_is_finished_by_its_folder(resume, whole, tmp_path, ending):
+    play = [COMMAND, "play", "showdown", "--scorer=random", "--games=8", "--jobs=2", "--batch=b"]
     with subprocess.Popen([*play, f"--out={tmp_path}"], env=ENVIRONMENT) as game:
-        wait_until(lambda: sum(bool(f.stat().st_size) for f in tmp_path.glob("*/*.jsonl")) == 8)
+        wait_until(lambda: any(f.stat().st_size for f in tmp_path.glob("*/*.jsonl")))
+        game.send_signal(signal.SIGSTOP)
+        assert len(list(tmp_path.glob("*/run.json"))) < 8
+        assert_refused(invoke("resume", tmp_path), "'b' is being played by another process")
         game.send_signal(ending)
+        game.send_signal(signal.SIGCONT)
     runs = resume(tmp_path, "--jobs=3")
     assert sorted(run["seed"] for run in runs) == list(range(8))
-    assert any(run["resumes"] for run in runs)
     assert all(same_game(tmp_path / run["run_id"], whole[run["seed"]]) for run in runs)
+    assert {run.details.batch for run in find_runs([tmp_path])} == {"b"}
+    before = snapshot(tmp_path)
+    assert (len(resume(tmp_path)), snapshot(tmp_path)) == (8, before)
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_limit_holds_until_it_is_reached_and_is_then_lifted_for_a_named_run(

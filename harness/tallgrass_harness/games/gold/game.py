@@ -44,6 +44,18 @@ _FINISHED = Outcome("finished")
 _GIVE_UP_AFTER = 100
 
 
+def setup_details(
+    cartridge: Cartridge, settings: GoldSettings, battery: BatterySave | None
+) -> dict[str, Any]:
+    """The fields of run.json from which, with its seed, a game is made again."""
+    return {
+        "cartridge_sha1": cartridge.sha1,
+        "gold": asdict(settings),
+        **({"sav_sha256": battery.sha256} if battery else {}),
+        **record(cartridge.profile),
+    }
+
+
 class Gold(Game[Action]):
     """One game of Pokémon Gold, in an emulator of its own."""
 
@@ -71,10 +83,7 @@ class Gold(Game[Action]):
     def details(self) -> dict[str, Any]:
         return {
             "versions": {"pyboy": version("pyboy"), **self._stamp()},
-            "cartridge_sha1": self._cartridge.sha1,
-            "gold": asdict(self._settings),
-            **({"sav_sha256": self._battery.sha256} if self._battery else {}),
-            **record(self._cartridge.profile),
+            **setup_details(self._cartridge, self._settings, self._battery),
             **UNREAD_DETAILS,
         }
 

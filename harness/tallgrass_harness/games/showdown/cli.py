@@ -97,9 +97,12 @@ def play(
             factory.lobby(account)
             meet = partial(factory.against_person, account, mode, opponent, rules, switches)
             makers: list[Maker] = [lambda seed: meet()]
+            details = _details(rules, opponent or "", switches)
+            details |= {"server": account.server, "user": account.user, "mode": mode.value}
         else:
             makers = [partial(factory.against_bot, rules, opponent or _BOT, switches)]
-        uses, details = login_uses(account.server if account else None), _details(rules, switches)
+            details = _details(rules, opponent or _BOT, switches)
+        uses = login_uses(account.server if account else None)
         play_batch(plugin, _one_model(flags), makers, [details], secret_uses=uses, stop=stop)
 
 
@@ -131,7 +134,7 @@ def ablate(
     with ShowdownFactory(stop := Event()) as factory:
         rules = factory.rules(format_name, dynamax=dynamax)
         makers = [partial(factory.against_bot, rules, bot, on) for bot in bots for on in settings]
-        details = [_details(rules, switches) for switches in settings]
+        details = [_details(rules, bot, on) for bot in bots for on in settings]
         play_batch(plugin, _one_model(flags), makers, details, stop=stop)
 
 
@@ -140,8 +143,8 @@ def _one_model(flags: PlayFlags) -> PlayFlags:
     return replace(flags, model=flags.battle_model or flags.model, battle_model="")
 
 
-def _details(rules: str, switches: Switches) -> dict[str, Any]:
-    return {"format": rules, "switches": asdict(switches)}
+def _details(rules: str, opponent: str, switches: Switches) -> dict[str, Any]:
+    return {"format": rules, "opponent": opponent, "switches": asdict(switches)}
 
 
 def _check_server_flags(

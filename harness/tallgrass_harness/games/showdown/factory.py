@@ -13,7 +13,7 @@ from tallgrass_harness.games.showdown.dex import Dex, load_dex
 from tallgrass_harness.games.showdown.game import Showdown
 from tallgrass_harness.games.showdown.offline.battle import Offline, start_options
 from tallgrass_harness.games.showdown.offline.bots import STRATEGIES, Bot
-from tallgrass_harness.games.showdown.online.account import Account, socket_url
+from tallgrass_harness.games.showdown.online.account import Account, check_name, socket_url
 from tallgrass_harness.games.showdown.online.connection import Connection
 from tallgrass_harness.games.showdown.online.lobby import Lobby
 from tallgrass_harness.games.showdown.online.room import Room
@@ -81,15 +81,25 @@ class ShowdownFactory(ExitStack):
         return Showdown(dex, Room(lobby, rules), switches, self._stop)
 
     def again(self, details: Details, login_server: str) -> Showdown:
-        """The battle of a run.json: from its start, or on a server from where it stands."""
+        """The battle of a run.json: from its start, or on a server from where it stands.
+
+        A batch's plan gives a new one.
+        """
         own = details.read_as(ShowdownDetails)
         if own.server is None:
             check_bot(own.opponent)
             return self.against_bot(own.format, own.opponent, own.switches, details.seed)
-        # It goes into commands, which are sent in the user's name.
+        account = Account(socket_url(own.server), own.user, login_server)
+        # These go into commands, which are sent in the user's name.
+        if own.mode and not own.room:
+            if own.opponent or own.mode == "challenge":
+                check_name(own.opponent, f"the opponent in {details.source}")
+            base, clause, _ = own.format.partition(_NO_DYNAMAX)
+            rules = self.rules(base, dynamax=False).removesuffix(_NO_DYNAMAX) + clause
+            return self.against_person(account, own.mode, own.opponent or None, rules, own.switches)
         if not re.fullmatch("battle-[a-z0-9-]+", own.room):
             raise BadRun(f"{details.source} is damaged: {quote(own.room)} is no battle's room")
-        lobby = self.lobby(Account(socket_url(own.server), own.user, login_server))
+        lobby = self.lobby(account)
         lobby.rejoin(own.room)
         return Showdown(self.dex(own.format), Room(lobby, own.format), own.switches, self._stop)
 

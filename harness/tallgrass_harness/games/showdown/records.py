@@ -1,5 +1,7 @@
 """Showdown's own fields in a run folder, as types. Reading them needs no simulator."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from tallgrass_harness.games.showdown.switches import Switches
@@ -15,6 +17,8 @@ class ShowdownDetails(Struct, frozen=True):
     server: str | None = None
     user: str = ""
     room: str = ""
+    # In a batch's plan, which has no room: how each battle is to be found.
+    mode: Literal["challenge", "accept", "ladder"] | None = None
 
 
 class Result(Struct, frozen=True):

@@ -119,6 +119,18 @@ def test_a_run_and_its_branch_keep_the_save_and_need_it_unchanged(tmp_path):
         command("resume", run, flags.rom)
 
 
+def test_a_game_that_a_batch_had_not_begun_gets_the_save_without_the_file(tmp_path):
+    flags, runs = write_files(tmp_path), tmp_path / "runs"
+    (file := tmp_path / "my.sav").write_bytes(SAVE)
+    limits = "--until=badges=1", "--max-decisions=1", "--batch-budget=0", "--out", runs
+    command("play", "gold", *flags, "--scorer=reference", f"--sav={file}", "--seed=3", *limits)
+    file.unlink()
+    command("resume", runs, flags.rom, "--batch-budget=1")
+    [run] = runs.glob("gold-*-seed3-*")
+    assert (run / "saves/000000.sav").read_bytes() == SAVE
+    assert read_json(run / "run.json")["gold"]["until"] == "badges=1"
+
+
 @pytest.fixture(scope="module")
 def bedroom():
     driver = Driver(cartridge())

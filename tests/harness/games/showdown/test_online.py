@@ -197,6 +197,34 @@ def test_a_dropped_connection_is_made_again_and_the_battle_goes_on(
     assert [log.count(f"|turn|{turn}") for turn in range(1, 6)] == [1] * 5
 
 
+def test_battles_that_were_not_begun_are_found_as_planned_and_no_password_is_stored(
+    run_here, showdown, person, tmp_path
+):
+    flags = ["--mode=challenge", "--opponent=Later", "--batch-budget=0", "--max-decisions=1"]
+    assert not run_here("Planner", *flags, password=PASSWORD).returncode
+    [plan] = tmp_path.glob("Planner/.plan-*/plan.json")
+    assert PASSWORD not in plan.read_text("utf-8")
+    again = ["resume", tmp_path, "--batch-budget=1", f"--login-server={showdown.login_url}"]
+    refused = invoke(*again, env=environment_with(PASSWORD))
+    assert_refused(refused, "would get your Showdown login")
+    rival = person("Later")
+
+    def accept():
+        rival.until("/challenge")
+        rival.say("/accept planner")
+        rival.play(until="|turn|2")
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(accept)
+        result = invoke(
+            *again, refused.stderr.split()[-1], "--json", env=environment_with(PASSWORD)
+        )
+    assert result.returncode == 0, result.stderr
+    [run] = json.loads(result.stdout)["runs"]
+    details = read_json(tmp_path / "Planner" / run["run_id"] / "run.json")
+    assert (details["opponent"], details["user"], run["decisions"]) == ("Later", "Planner", 1)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_battle_on_a_server_is_resumed_there(
     start, person, shared_simulator, tmp_path, ending

@@ -10,6 +10,7 @@ from tallgrass import InputError
 from tallgrass_harness.cli.options import PlayFlags
 from tallgrass_harness.cli.play import play_batch
 from tallgrass_harness.games.gold.cli.options import Rom, Sym
+from tallgrass_harness.games.gold.files import BATTERY
 from tallgrass_harness.games.gold.settings import CHAMPION, LABELS, STUCK_AFTER, GoldSettings
 from tallgrass_harness.plugins.registry import Plugins
 
@@ -77,6 +78,7 @@ def play(
     plugin = Plugins(rom=rom, sym=sym).installed["gold"]
     plugin.require("tallgrass play gold")
     from tallgrass_harness.games.gold.factory import GoldFactory
+    from tallgrass_harness.games.gold.game import setup_details
 
     folder = walkthrough and walkthrough.expanduser().absolute()
     settings = GoldSettings(until, rules, stuck_after, str(folder) if folder else None, guidance)
@@ -84,6 +86,7 @@ def play(
     # A wrong cartridge, walkthrough or save shows before a model is loaded.
     factory.walkthrough(settings.walkthrough)
     battery = factory.battery(sav, settings) if sav else None
-    details = {"cartridge_sha1": factory.load().sha1}
+    details = setup_details(factory.load(), settings, battery)
+    files = {BATTERY: battery.data} if battery else {}
     makers = [partial(factory.new, settings, battery=battery)]
-    play_batch(plugin, flags, makers, [details], noise=noise, fixed_noise=fixed_noise)
+    play_batch(plugin, flags, makers, [details], files=files, noise=noise, fixed_noise=fixed_noise)
