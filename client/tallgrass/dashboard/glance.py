@@ -18,7 +18,8 @@ _RECENT_MINUTES = 5
 
 def glance(fleet: Fleet) -> str:
     health = fleet.health()
-    today = fleet.costs(Query(("key",), since=time.time() // _DAY * _DAY, limit=1))
+    # Only the whole GPUs' figures are shown, so the filter spares the ledgers adding up rows.
+    today = fleet.costs(Query(("key",), since=time.time() // _DAY * _DAY, run=""))
     tiles = "".join(
         f"<div><dt>{name}</dt><dd>{escape(figure)}</dd><dd>{escape(note)}</dd></div>"
         for name, figure, note in _tiles(health, today)
