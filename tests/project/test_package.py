@@ -111,6 +111,17 @@ def test_the_base_install_is_thin_and_scores(base_install, server, tmp_path):
     assert run(base_install / "tallgrass", "doctor").returncode == 0
 
 
+def test_the_base_install_serves_the_dashboard(base_install, server):
+    command = [base_install / "tallgrass", "dashboard", "--port=0", "--scorer", server.address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:
+        try:
+            root = process.stdout.readline().partition("?")[0]
+            for name in ("", "page.css", "dashboard.css", "dashboard.js", "api/trends"):
+                assert httpx.get(root + name, trust_env=False, timeout=60).is_success
+        finally:
+            process.terminate()
+
+
 @pytest.mark.parametrize(
     ("arguments", "extra"),
     [

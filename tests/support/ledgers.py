@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from tallgrass import Noul, Request, Usage
 from tallgrass.cost.ledger_query import read_statement
 from tallgrass.cost.statement import Query
+from tallgrass.protocol.progress import ProgressReport
 from tallgrass_server.ledger.accounts import Accounts
 from tallgrass_server.ledger.clock import Setting
 from tallgrass_server.ledger.meter import Account
@@ -52,6 +53,27 @@ def work(writer, who, start, end, tokens=100, request_id="", state="s"):
     accounts.finish(call, tokens, 0, end - start)
     request = Request(state, {"q": Noul()}, request_id=request_id)
     return accounts.answered(who, START + start, request, Usage(tokens, tokens, tokens))
+
+
+def report(writer, who, at, decisions=0, badges=None, outcome=""):
+    writer.accounts.clock.set(at)
+    progress = ProgressReport(new_decisions=decisions, new_badges=badges, outcome=outcome)
+    writer.accounts.progressed(account(who) if isinstance(who, str) else who, progress)
+
+
+def games(file):
+    """An hour at $3.60: two games of Gold and three battles, with 10 s of work in all."""
+    with life(file, 0, 3600, 3.6) as writer:
+        for n, (run, seconds, badges, outcome) in enumerate(
+            [("gold-a", 4, 2, "finished"), ("gold-b", 3, 0, "")]
+            + [("battle-a", 2, None, "won"), ("battle-b", 0.9, None, "lost")]
+            + [("<i>battle-c</i>", 0.1, None, "won")]
+        ):
+            names = ("bo", "battles", "fast") if badges is None else ("ada", "gold", "strong")
+            work(writer, who := account(run, *names), n * 60, n * 60 + seconds, tokens=1000 + n)
+            report(writer, who, n * 60 + 10, 10 + n, badges, outcome)
+        writer.accounts.refused("bo", "fast")
+    return file
 
 
 def read(file, *by, **query):

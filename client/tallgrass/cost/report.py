@@ -12,7 +12,7 @@ from tallgrass.report.formats import number, rounded
 
 TERMS = (
     "Busy is the time in which the GPU worked on a row's requests. All-in is that plus the row's "
-    "share of each hour's idle time."
+    "share of each hour's idle time, in which the GPU was up with no work."
 )
 _OTHER_TERMS = (
     "Sole use is the cost of a GPU rented for that row alone. List is what a hosted API would "
@@ -153,7 +153,7 @@ def _groups_table(statement: Statement, query: Query, list_price: float) -> Tabl
         blanks = [""] * (len(query.by) - 1)
         rows.append([f"all {statement.row_count:,}", *blanks, *figures(statement.total)])
     counts = ["requests", "billed tokens", *["GPU time"] * has_price]
-    columns = [*query.by, *counts, "busy", "share of idle", "all-in", "sole use", "list"]
+    columns = [*query.by, *counts, "busy", "idle", "all-in", "sole use", "list"]
     return Table(columns, rows, labels=len(query.by))
 
 

@@ -16,16 +16,27 @@ _DAY = 24 * HOUR
 _RECENT_MINUTES = 5
 
 
-def glance(fleet: Fleet) -> str:
-    health = fleet.health()
-    # Only the whole GPUs' figures are shown, so the filter spares the ledgers adding up rows.
-    today = fleet.costs(Query(("key",), since=time.time() // _DAY * _DAY, run=""))
-    tiles = "".join(
-        f"<div><dt>{name}</dt><dd>{escape(figure)}</dd><dd>{escape(note)}</dd></div>"
-        for name, figure, note in _tiles(health, today)
-    )
-    cards = "".join(_card(one.name, health.get(one.name), today) for one in fleet.sources)
-    return f'<dl class="tiles">{tiles}</dl><div class="gpus">{cards}</div>'
+class Glance:
+    """Draws it, and remembers what a scorer had spent when it was lost."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._last_parts: dict[str, Statement] = {}
+
+    def html(self) -> str:
+        health = self._fleet.health()
+        # Only the whole GPUs' figures are shown, so the filter spares the ledgers adding up rows.
+        today = self._fleet.costs(Query(("key",), since=time.time() // _DAY * _DAY, run=""))
+        self._last_parts.update(today.parts)
+        tiles = "".join(
+            f"<div><dt>{name}</dt><dd>{escape(figure)}</dd><dd>{escape(note)}</dd></div>"
+            for name, figure, note in _tiles(health, today)
+        )
+        cards = "".join(
+            _card(one.name, health.get(one.name), today, self._last_parts.get(one.name))
+            for one in self._fleet.sources
+        )
+        return f'<dl class="tiles">{tiles}</dl><div class="gpus">{cards}</div>'
 
 
 def _tiles(health: Mapping[str, Health], today: Costs) -> Iterator[tuple[str, str, str]]:
@@ -48,12 +59,12 @@ def _spent(statement: Statement) -> str:
     return dollars(gpu.up_usd) if is_in_dollars else duration(gpu.up_seconds)
 
 
-def _card(name: str, health: Health | None, today: Costs) -> str:
+def _card(name: str, health: Health | None, today: Costs, last: Statement | None) -> str:
     """One source. A ledger's file has no health."""
     part, failure = today.parts.get(name), today.failures.get(name)
     facts = {}
     if health and health.failure:
-        state, facts = "lost", dict(_last_seen(health))
+        state, facts = "lost", dict(_last_seen(health, last))
     elif health and health.status:
         state = "not ready" if health.status.outage else "ready"
         facts = dict(_running(health.status, part))
@@ -71,9 +82,11 @@ def _card(name: str, health: Health | None, today: Costs) -> str:
     )
 
 
-def _last_seen(health: Health) -> Iterator[tuple[str, str]]:
+def _last_seen(health: Health, last: Statement | None) -> Iterator[tuple[str, str]]:
     if health.status:
         yield "Last seen", f"{format_time(health.seen)} UTC"
+        if last:
+            yield "That day", f"{_spent(last)} until then, which is in no total here"
         if price := health.status.gpu_hour_price:
             yield "Price", f"{dollars(price)} an hour, if its machine is still rented"
 

@@ -13,7 +13,7 @@ from tallgrass.cost.money import LIST_USD_PER_MILLION
 from tallgrass.cost.statement import Query
 from tallgrass.cost.totals import Costs
 from tallgrass.dashboard.fleet import Fleet
-from tallgrass.dashboard.glance import glance
+from tallgrass.dashboard.glance import Glance
 from tallgrass.dashboard.table import table
 from tallgrass.dashboard.trends import trends
 from tallgrass.dashboard.view import View
@@ -26,8 +26,9 @@ _Writer = Callable[[TextIO, Costs, Query, float], None]
 
 def dashboard_site(fleet: Fleet) -> Site:
     """Each part of the page has a route that gives its HTML, so that a slow one delays no other."""
+    glance = Glance(fleet)
     routes: dict[str, Route] = {
-        "glance": lambda parameters: {"html": glance(fleet)},
+        "glance": lambda parameters: {"html": glance.html()},
         "trends": partial(_trends, fleet),
         "table": partial(_table, fleet),
         "table.csv": partial(_download, fleet, write_csv),

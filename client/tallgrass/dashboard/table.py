@@ -34,21 +34,22 @@ def table(statement: Statement, view: View, now: float) -> str:
     if not statement.rows:
         which = " match the filter" if view.filter.strip() else ""
         return f'<p class="empty">No {view.table} in this range{which}.</p>'
-    names, figures = list(_names(statement, view, now)), list(_figures(statement))
-    columns = names + figures
+    name, *labels = _names(statement, view)
+    # On a phone the first few columns are all that shows, so the cost comes before the labels.
+    columns = [name, *_state(statement, view, now), *_figures(statement, view), *labels]
     order = view.sort or ("-busy_usd" if statement.has_price else "-busy_seconds")
     head = "".join(_header(column, view, order) for column in columns)
     body = "".join(f"<tr>{_cells(columns, row)}</tr>" for row in statement.rows)
-    blanks = "<td></td>" * (len(names) - 1)
-    label = f'<td class="label">all {statement.row_count:,}</td>'
+    sums = ("" if column.is_text else column.html(statement.total) for column in columns[1:])
+    foot = f'<td class="label">all {statement.row_count:,}</td><td>{"</td><td>".join(sums)}</td>'
     return (
         f'<div class="scroll" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{body}'
-        f"</tbody><tfoot><tr>{label}{blanks}{_cells(figures, statement.total)}</tr></tfoot></table>"
+        f"</tbody><tfoot><tr>{foot}</tr></tfoot></table>"
         f"</div>{_more(statement, view)}<p>{escape(_NOTE)}</p>"
     )
 
 
-def _names(statement: Statement, view: View, now: float) -> Iterator[_Column]:
+def _names(statement: Statement, view: View) -> Iterator[_Column]:
     def column(at: int, name: str) -> _Column:
         def html(row: Row) -> str:
             if name not in ("run", "batch"):
@@ -58,19 +59,22 @@ def _names(statement: Statement, view: View, now: float) -> Iterator[_Column]:
 
         return _Column(name, name, html, is_text=True)
 
+    for at, name in enumerate(TABLES[view.table]):
+        if at == 0 or name == view.sort.lstrip("-") or any(r.names[at] for r in statement.rows):
+            yield column(at, name)
+
+
+def _state(statement: Statement, view: View, now: float) -> Iterator[_Column]:
     def state(row: Row) -> str:
         is_silent = row.outcome == PLAYING and now - (row.reported or 0) > _SILENT_SECONDS
         text = escape("no news" if is_silent else row.outcome)
         return f'<span data-state="{text}">{text}</span>'
 
-    for at, name in enumerate(TABLES[view.table]):
-        if at == 0 or name == view.sort.lstrip("-") or any(r.names[at] for r in statement.rows):
-            yield column(at, name)
     if view.table == "runs" and statement.total.outcome:
         yield _Column("state", "outcome", state, is_text=True)
 
 
-def _figures(statement: Statement) -> Iterator[_Column]:
+def _figures(statement: Statement, view: View) -> Iterator[_Column]:
     def column(title: str, name: str, text: Callable[[Any], str] = number) -> _Column:
         return _Column(title, name, lambda row: text(getattr(row, name)))
 
@@ -87,12 +91,15 @@ def _figures(statement: Statement) -> Iterator[_Column]:
         yield column("decisions", "decisions")
     if total.badges is not None:
         yield column("badges", "badges")
-        yield from [column("all-in a badge", "usd_per_badge", dollars)] * statement.has_price
-    if total.matches:
+    if total.badges and statement.has_price:
+        yield column("all-in a\xa0badge", "usd_per_badge", dollars)
+    # A run's state says whether it was won.
+    if total.matches and view.table != "runs":
         yield _Column(
             "wins", "wins", lambda r: f"{r.wins:,} of {r.matches:,}" if r.matches else "-"
         )
-        yield from [column("all-in a win", "usd_per_win", dollars)] * statement.has_price
+    if total.wins and statement.has_price:
+        yield column("all-in a\xa0win", "usd_per_win", dollars)
     yield column("requests", "requests")
     yield column("billed tokens", "billed_tokens")
     yield column("cache hits", "cache_hits", lambda share: number(share, ".0%"))

@@ -54,6 +54,8 @@ def _panels(statement: Statement, query: Query) -> Iterator[tuple[str, str, BarC
     else:
         title = f"{duration(statement.gpu.up_seconds)} of GPU time, "
         title += f"{number(statement.gpu.idle_share, '.0%')} of it idle"
+        if down := statement.gpu.down_seconds:
+            title += f"; without {duration(down)} of downtime between one server and the next"
         yield "Spend", whole, replace(charts.over_time(statement), title=title)
 
     title = f"billed, in {counted(total.requests, 'request')}"

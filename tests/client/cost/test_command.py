@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support.ledgers import account, life, work
+from tests.support.ledgers import account, games, life, work
 from tests.support.processes import assert_refused, free_port, invoke
 
 ODD = ["=1+1", "-3", "@SUM(A1)", "007", " =A1", "DEC1", 'a "b", c', "<script>x</script>", "포켓몬"]
@@ -43,7 +43,7 @@ def test_the_tables_give_the_gpus_time_and_each_runs_cost(ledgers):
         "idle 108.3 min 91.5% $6.50",
         "total 118.3 min 100.0% $7.10",
         "downtime 100.0 s $0.10",
-        "run requests billed tokens GPU time busy share of idle all-in sole use list",
+        "run requests billed tokens GPU time busy idle all-in sole use list",
         "b 1 500,000 5.0 min $0.300 $2.400 $2.700 $0.300 $0.021",
         "all 3 3 1,500,100 10.0 min $0.600 $6.500 $7.100 $4.200 $0.063",
     } <= set(lines)
@@ -88,6 +88,51 @@ def test_several_ledgers_add_up_and_a_copy_counts_once(ledgers, tmp_path):
     assert found["all"]["all_in_usd"] == pytest.approx(9.1)
 
 
+def test_by_scorer_has_a_row_for_each_and_each_whole_gpu_even_if_it_did_nothing(ledgers, tmp_path):
+    with life(idle := tmp_path / "idle", 0, 3600, 5):
+        pass
+    files = [ledgers / "one", ledgers / "two", idle]
+    flags = [f"--ledger={file}" for file in files]
+    found = cost(*flags, "--by=scorer", "--json")
+    busy = {row["scorer"]: row["busy_seconds"] for row in found["groups"]}
+    assert busy == dict(zip(map(str, files), (600, 260, 0), strict=True))
+    assert [one["total_usd"] for one in found["scorers"]] == pytest.approx([7.1, 2, 5])
+    assert f"{idle} 60.0 min 100.0% $0.00 $5.00 $5.00" in " ".join(cost(*flags).split())
+    rows = cost(*flags, "--by=run,scorer", "--run=a", "--json")["runs"]
+    assert [(row["run"], row["scorer"]) for row in rows] == [("a", str(f)) for f in files[1::-1]]
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--csv"]])
+def test_a_dead_scorer_leaves_the_rest_marked_as_partial(ledgers, form, tmp_path):
+    dead, page = f"grpc://127.0.0.1:{free_port()}", tmp_path / "page.html"
+    result = invoke("cost", "--scorer", dead, "--ledger", ledgers / "one", "--html", page, *form)
+    assert result.returncode == 1
+    assert f"partial. They lack {dead}" in result.stdout + result.stderr
+    assert "<h1>Partial: $7.10 " in page.read_text(encoding="utf-8")
+    if form == ["--json"]:
+        found = json.loads(result.stdout)
+        assert (found["partial"], found["missing"][0]["scorer"], found["count"]) == (True, dead, 3)
+
+
+def test_a_filtered_report_is_headed_with_its_own_all_in_cost(ledgers, tmp_path):
+    page = tmp_path / "page.html"
+    lines = cost("--ledger", ledgers / "one", "--run=b", "--html", page).splitlines()
+    assert lines[0] == "$2.70 all-in for run b"
+    assert lines[2].startswith("The whole GPU, with all other work: $7.10")
+    assert "<dt>all-in</dt><dd>$2.70</dd>" in page.read_text(encoding="utf-8")
+
+
+def test_exports_have_latency_and_progress(tmp_path):
+    flags = ["--ledger", games(tmp_path / "ledger"), "--run=gold-a"]
+    [run], [line] = (
+        cost(*flags, "--json")["runs"],
+        csv.DictReader(cost(*flags, "--csv").splitlines()),
+    )
+    assert (run["decisions"], run["badges"], run["outcome"]) == (10, 2, "finished")
+    assert (run["p50_ms"], run["all_in_usd_per_badge"]) == pytest.approx((4000, 0.72), rel=0.03)
+    assert list(line) == list(run)
+
+
 def test_with_no_price_it_shows_seconds_and_says_how_to_set_one(ledgers):
     printed = cost("--ledger", ledgers / "odd")
     assert "--gpu-hour-price" in printed
@@ -115,6 +160,11 @@ def test_names_stay_text_in_csv_and_in_the_page(ledgers, tmp_path):
         (["--ledger", "missing"], "does not exist", 2),
         (["--ledger", __file__], "no Tallgrass ledger", 2),
         (["--ledger", "a", "--html", "a"], "would overwrite", 2),
+        (
+            ["--scorer", "127.0.0.1:1", "--scorer", "127.0.0.1:2", "--download", "a"],
+            "give one --scorer",
+            2,
+        ),
         (["--scorer", "embedded"], "keeps no ledger", 2),
         (["--by", "colour"], "cannot group by 'colour'", 2),
         (["--since", "yesterday"], "an age such as 30m", 2),

@@ -4,15 +4,26 @@ import asyncio
 import json
 import resource
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import httpx
 import psutil
 import pytest
 
-from tallgrass import AccessDenied, AsyncClient, BudgetSpent, Client, Noul, Request
+from tallgrass import (
+    AccessDenied,
+    AsyncClient,
+    BudgetSpent,
+    Client,
+    Noul,
+    Overloaded,
+    Request,
+    UnknownModel,
+)
 from tallgrass.cost.statement import Query
 from tallgrass.protocol.progress import ProgressReport
+from tallgrass.protocol.server_status import KeyBudget, ServerStatus
 from tallgrass.transport import connect
 from tallgrass.transport.credentials import Credentials
 from tallgrass_server.access.budgets import Budgets
@@ -140,6 +151,8 @@ def test_costs_and_progress_need_a_key(priced, face):
         ("costs?since=soon", None, "takes a number"),
         ("costs?until=nan", None, "between the years"),
         ("costs?limit=-1", None, "number of rows"),
+        ("costs?order=1;drop", None, "cannot sort by"),
+        ("costs?by=scorer", None, "only a client"),
         ("costs?key=ada", None, "unknown parameter"),
         ("progress", {"outcome": "anything"}, "an outcome is one of"),
         ("progress", {"new_badges": -1}, "a whole number"),
@@ -152,6 +165,48 @@ def test_bad_queries_and_reports(priced, route, body, phrase):
     headers = {"authorization": f"Bearer {priced.keys['bo']}"}
     response = httpx.request(method, url, json=body, headers=headers, trust_env=False)
     assert (response.status_code, phrase in response.text) == (422, True)
+
+
+@pytest.mark.parametrize("face", ["address", "http"])
+def test_an_admin_key_downloads_the_ledger_and_no_other_key_does(priced, face, tmp_path):
+    ask(priced.address, priced.keys["ada"], run := f"downloaded by {face}")
+    flags = ["cost", "--scorer", getattr(priced, face), "--download", copy := tmp_path / "copy"]
+    assert_refused(invoke(*flags, env=as_key(priced, "ada")), "takes an admin key")
+    transport = connect(getattr(priced, face), Credentials(priced.keys["ada"], ""), 60)
+    with closing(transport), pytest.raises(AccessDenied):
+        transport.ledger(60)
+    for _ in ("a new file", "an earlier copy"):
+        assert invoke(*flags, env=as_key(priced, "admin")).returncode == 0
+    assert read(copy, run=run).total.busy_usd == costs(priced, run=run).total.busy_usd > 0
+    assert list(tmp_path.iterdir()) == [copy]
+    copy.write_text("notes")
+    for file in (copy, priced.folder / "ledger.sqlite"):
+        assert_refused(invoke(*flags[:-1], file, env=as_key(priced, "admin")), "no earlier copy")
+    assert copy.read_text() == "notes"
+
+
+def test_refusals_are_counted_for_their_key(priced):
+    priced.keys["hasty"] = key = KeyFile(priced.folder).add("hasty", 0.001)
+    for error in (UnknownModel, Overloaded):
+        with pytest.raises(error):
+            ask(priced.address, key, "hasty", model="none such")
+    statement = costs(priced, "hasty")
+    assert (statement.rows, statement.total.refused_requests) == ([], 2)
+
+
+@pytest.mark.parametrize("face", ["address", "http"])
+def test_a_status_has_the_budgets_that_the_key_may_see(priced, face):
+    priced.keys[face] = KeyFile(priced.folder).add(face, None, budget=7)
+    spent = ask(priced.address, priced.keys[face], "status").cost.usd
+
+    def status(who):
+        with closing(connect(getattr(priced, face), Credentials(priced.keys[who], ""), 60)) as one:
+            return one.status(60)
+
+    own = KeyBudget(face, pytest.approx(spent), 7)
+    wait_until(lambda: status(face).budgets == (own,))
+    assert own in status("admin").budgets
+    assert status("bo") == ServerStatus(gpu_hour_price=PRICE)
 
 
 def test_a_keys_budget_stops_it_until_it_is_raised(priced):
