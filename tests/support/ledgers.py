@@ -63,12 +63,10 @@ def report(writer, who, at, decisions=0, badges=None, outcome=""):
 
 def games(file):
     """An hour at $3.60: two games of Gold and three battles, with 10 s of work in all."""
+    played = [("gold-a", 4, 2, "finished"), ("gold-b", 3, 0, ""), ("battle-a", 2, None, "won")]
+    played += [("battle-b", 0.9, None, "lost"), ("<i>battle-c</i>", 0.1, None, "won")]
     with life(file, 0, 3600, 3.6) as writer:
-        for n, (run, seconds, badges, outcome) in enumerate(
-            [("gold-a", 4, 2, "finished"), ("gold-b", 3, 0, "")]
-            + [("battle-a", 2, None, "won"), ("battle-b", 0.9, None, "lost")]
-            + [("<i>battle-c</i>", 0.1, None, "won")]
-        ):
+        for n, (run, seconds, badges, outcome) in enumerate(played):
             names = ("bo", "battles", "fast") if badges is None else ("ada", "gold", "strong")
             work(writer, who := account(run, *names), n * 60, n * 60 + seconds, tokens=1000 + n)
             report(writer, who, n * 60 + 10, 10 + n, badges, outcome)

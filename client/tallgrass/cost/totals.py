@@ -7,7 +7,7 @@ from functools import partial
 from tallgrass.cost.sources import Source
 from tallgrass.cost.statement import SCORER, Query, Statement, merge
 from tallgrass.protocol.errors import TallgrassError
-from tallgrass.system.background import in_background
+from tallgrass.system.threads import in_thread
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def read_costs(sources: Sequence[Source], query: Query) -> Costs:
     # The top rows of a sum can come from far down in each part.
     by = tuple(name for name in query.by if name != SCORER) or ("key",)
     asked = query if is_direct else replace(query, by=by, limit=0, order=None)
-    futures = {source.name: in_background(partial(source.costs, asked)) for source in sources}
+    futures = {source.name: in_thread(partial(source.costs, asked)) for source in sources}
     answers, failures = {}, {}
     for name, future in futures.items():
         try:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from threading import Lock
 from typing import Generic, TypeVar
 
-from tallgrass.system.background import in_background
+from tallgrass.system.threads import in_thread
 
 # How long a page waits for a renewal before it makes do with the result before.
 _PATIENCE_SECONDS = 0.5
@@ -23,13 +23,13 @@ class Entry(Generic[_Result]):
         self._call, self._rest = call, rest
         self.asked = self._started = self._due = time.monotonic()
         self._before: Future[_Result] | None = None
-        self._newest = in_background(self._timed)
+        self._newest = in_thread(self._timed)
 
     def renew_if_due(self) -> None:
         self.asked = time.monotonic()
         if self._newest.done() and self.asked >= self._due:
             self._before, self._started = self._newest, self.asked
-            self._newest = in_background(self._timed)
+            self._newest = in_thread(self._timed)
 
     def latest(self) -> Future[_Result]:
         """The newest call that has ended; or the first, which may still be under way."""

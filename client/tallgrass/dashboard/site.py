@@ -17,6 +17,7 @@ from tallgrass.dashboard.glance import Glance
 from tallgrass.dashboard.table import table
 from tallgrass.dashboard.trends import trends
 from tallgrass.dashboard.view import View
+from tallgrass.protocol.errors import Unavailable
 from tallgrass.system.page_server import Route, Site
 
 DEFAULT_PORT = 7074
@@ -46,6 +47,8 @@ def _trends(fleet: Fleet, parameters: Mapping[str, str]) -> object:
 def _table(fleet: Fleet, parameters: Mapping[str, str]) -> object:
     view = View.parse(parameters)
     costs = fleet.costs(view.for_table())
+    if not costs.parts:
+        raise Unavailable("No scorer answers")
     # A running scorer's clock need not be this machine's. A file's ends with its server.
     is_by_ledger = view.until or costs.parts.keys() & fleet.health().keys()
     now = (costs.statement.until or 0) if is_by_ledger else time.time()

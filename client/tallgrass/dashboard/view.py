@@ -1,5 +1,6 @@
 """What the page shows, which its address holds."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -57,7 +58,7 @@ class View:
         """The query for the charts. An age stays an age, so the query is the same each time."""
         since, until = self.since or None, self.until or None
         since_age, until_age = parse_age(since), parse_age(until)
-        return Query(
+        query = Query(
             by=("minute",),
             since=parse_time(since, "From") if since_age is None else None,
             until=parse_time(until, "To") if until_age is None else None,
@@ -66,6 +67,9 @@ class View:
             run=self.run,
             batch=self.batch,
         )
+        # Refuses a range that ends before it starts.
+        query.at(time.time())
+        return query
 
     def for_table(self) -> Query:
         return replace(
