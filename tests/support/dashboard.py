@@ -19,8 +19,8 @@ def dashboard(scorers=(), ledgers=(), port=0):
 
 def cells(page, column):
     """The locator of one column's cells, by the name that it sorts by."""
-    at = page.locator(f"#by-{column}").evaluate("link => link.parentElement.cellIndex")
-    return page.locator(f"tbody td:nth-child({at + 1})")
+    header = f"//th[a/@id='by-{column}']"
+    return page.locator(f"//tbody/tr/td[count({header}/preceding-sibling::th) + 1][{header}]")
 
 
 def figure(page, panel):

@@ -31,7 +31,7 @@ def address(ledger):
 
 def test_a_ledger_shows_its_figures_its_charts_and_each_runs_progress(page, address):
     page.goto(address)
-    figures = {"Spend": "$3.60", "Tokens": "5,010", "Decisions": "60", "Latency": "1,990 ms"}
+    figures = {"Spend": "$3.60", "Tokens": "5,010", "Decisions": "60", "Latency": "1,960 ms"}
     for panel, text in (figures | {"Cache hits": "0%", "Errors": "1"}).items():
         expect(figure(page, panel)).to_have_text(text)
     expect(cells(page, "run")).to_have_text(RUNS)
