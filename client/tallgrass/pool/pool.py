@@ -37,7 +37,7 @@ class Pool:
             raise InputError("name at least one scorer, as grpc://HOST:PORT or https://HOST")
         self._transports = {one: connect(one, credentials, timeout) for one in self.addresses}
         self._only = self._transports[self.addresses[0]]
-        self._router = None
+        self._router, self._has_missed_a_report = None, False
         if len(self.addresses) > 1:
             checks = {one: connect(one, credentials, CHECK_TIMEOUT) for one in self.addresses}
             self._router = Router(checks, timeout)
@@ -67,8 +67,13 @@ class Pool:
 
         if self._router:
             _run(self._router.route(progress.run_id, start, seconds, is_scoring=False))
-        else:
-            self._only.report(progress, seconds)
+            return
+        if self._has_missed_a_report:
+            # A scorer that has frozen would count each further try on waking.
+            self._only.info(seconds)
+        self._has_missed_a_report = True
+        self._only.report(progress, seconds)
+        self._has_missed_a_report = False
 
     def release(self, run_id: str) -> None:
         """Say that a run has ended, so that the next one can take its place."""

@@ -25,6 +25,8 @@ from tallgrass.transport import Transport, failures
 CHECK_SECONDS = 2.0
 # One that has not been heard from for this long is checked first: it may have new models.
 FRESH_SECONDS = 5.0
+# Before a report, far sooner: a scorer that has frozen would count it on waking, as would the next.
+REPORT_FRESH_SECONDS = 0.1
 # For how long a run waits out a full queue where it has a cache.
 STAY_SECONDS = 10.0
 
@@ -55,10 +57,11 @@ class Router:
         deadline = time.monotonic() + seconds
         yield from self._prepare(deadline)
         errors: dict[str, TallgrassError] = {}
+        fresh = FRESH_SECONDS if is_scoring else REPORT_FRESH_SECONDS
         while place := self._place(run_id, errors, is_scoring=is_scoring):
             member = self._members[place.address]
             try:
-                result = yield from self._try(member, start, deadline)
+                result = yield from self._try(member, start, deadline, fresh)
             except Overloaded as error:
                 member.heard, errors[member.address] = time.monotonic(), error
                 if not is_scoring or _stays(place):
@@ -136,9 +139,9 @@ class Router:
             self._placement.in_flight[place.address] += 1
             return place
 
-    def _try(self, member: Member, start: Start, deadline: float) -> Steps[Any]:
+    def _try(self, member: Member, start: Start, deadline: float, fresh: float) -> Steps[Any]:
         """One call. It is given up if the scorer is found to be down, and another is up."""
-        if time.monotonic() > member.heard + FRESH_SECONDS:
+        if time.monotonic() > member.heard + fresh:
             yield from self._check([member], deadline)
             if member.error:
                 raise Unavailable(str(member.error))

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from threading import Barrier, Event
 
 import pytest
@@ -12,6 +12,9 @@ import tallgrass
 from tallgrass import AsyncClient, Choice, Client, InputError, Request
 from tallgrass.pool import member, router
 from tallgrass.pool.placement import Placement
+from tallgrass.pool.pool import Pool
+from tallgrass.protocol.progress import ProgressReport
+from tallgrass.transport.credentials import Credentials
 from tests.support.processes import free_port, wait_until
 from tests.support.system_one import even_reply, other_server
 
@@ -25,8 +28,10 @@ class Fake:
     def __init__(self):
         self.models, self.fault, self.price = [MODEL, {"name": "n"}], None, 1
         self.over, self.before_scoring, self.listed = Event(), lambda: None, 0
+        self.reports = 0
 
     def __call__(self, path, headers, body):
+        self.reports += path == "/v1/progress"
         if self.fault == "silent":
             self.over.wait()
         elif self.fault == AWAY or (self.fault and body):
@@ -34,6 +39,8 @@ class Fake:
         if body is None:
             self.listed += 1
             return 200, {"models": self.models, "gpu_hour_price": self.price}
+        if path == "/v1/progress":
+            return 200, {}
         self.before_scoring()
         return 200, even_reply(body)
 
@@ -90,6 +97,27 @@ def test_a_call_to_a_scorer_that_has_gone_silent_moves(ask, fakes, monkeypatch, 
     monkeypatch.setattr(member, "CHECK_TIMEOUT", 0.3)
     assert ask("run") != lost
     assert "gone silent" in caplog.text
+
+
+def test_a_report_follows_its_run_and_is_not_left_with_a_silent_scorer(fakes, monkeypatch):
+    monkeypatch.setattr(router, "REPORT_FRESH_SECONDS", 0)
+    with closing(Pool(list(fakes), Credentials("", ""), 60)) as pool:
+        own = fakes[pool.score(Request("", {"q": Choice(["a", "b"])}, run_id="run"), 60).scorer]
+        pool.report(ProgressReport("run"), 60)
+        own.fault = "silent"
+        monkeypatch.setattr(member, "CHECK_TIMEOUT", 0.3)
+        pool.report(ProgressReport("run"), 60)
+    assert [fake.reports for fake in fakes.values()] == [1, 1]
+
+
+def test_a_lone_scorer_that_is_silent_is_sent_a_report_only_once(fakes):
+    address, silent = next(iter(fakes.items()))
+    silent.fault = "silent"
+    with closing(Pool(address, Credentials("", ""), 60)) as pool:
+        for _ in range(3):
+            with pytest.raises(tallgrass.ScorerError):
+                pool.report(ProgressReport("run"), 0.1)
+    assert wait_until(lambda: silent.reports) == 1
 
 
 def test_a_slow_answer_is_waited_for(ask, fakes):

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from functools import partial
+from threading import Event
 
 import pytest
 
@@ -96,6 +97,17 @@ def test_resume_sends_the_last_reports_of_games_that_have_ended(priced, tmp_path
     for flags, decisions in (["--no-send-progress"], 0), (["--send-progress"], 3), ([], 3):
         assert not invoke("resume", tmp_path, *flags).returncode
         assert told(priced, run)[0] == decisions
+
+
+def test_a_scorer_that_never_takes_the_last_report_does_not_hold_up_the_end(
+    priced, tmp_path, monkeypatch
+):
+    over = Event()
+    monkeypatch.setattr(Pool, "report", lambda *arguments: over.wait())
+    monkeypatch.setattr(progress_sender, "_EXIT_SECONDS", 0.1)
+    [run] = climb(tmp_path, priced.address, max_decisions=1)
+    assert (run.path / REPORTED).exists()
+    over.set()
 
 
 def test_the_last_reports_wait_out_a_rate(priced, tmp_path, monkeypatch):
