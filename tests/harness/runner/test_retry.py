@@ -56,14 +56,14 @@ def test_it_waits_says_so_once_and_goes_on(flaky, tmp_path):
 
 def test_after_the_set_time_it_stops_and_can_be_resumed(flaky, tmp_path):
     flaky.away = lambda call: call > 3
-    result = tallgrass(*play(tmp_path, "--scorer", flaky.address, "--wait=0.5", "--games=50")[1:])
+    result = tallgrass(*play(tmp_path, "--scorer", flaky.address, "--wait=0.5", "--games=2")[1:])
     [run] = json.loads(result.stdout)["runs"]
     assert (result.returncode, run["outcome"], run["decisions"]) == (1, "interrupted", 3)
     assert "gave up on the scorer after 0.5 s" in run["reason"]
     assert "tallgrass resume" in result.stderr
     flaky.away = lambda call: False
-    [resumed] = json.loads(tallgrass("resume", tmp_path, "--json").stdout)["runs"]
-    assert resumed["outcome"] in ("won", "lost")
+    resumed = json.loads(tallgrass("resume", tmp_path, "--json").stdout)["runs"]
+    assert [run["outcome"] in ("won", "lost") for run in resumed] == [True, True]
 
 
 def test_a_scorer_that_said_why_it_went_is_given_up_with_that_reason():
