@@ -19,6 +19,7 @@ from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.report.build import make_report, print_report
 from tallgrass_harness.runner.batch import Batch
 from tallgrass_harness.runner.stored_batch import StoredBatch
+from tallgrass_harness.runs.budget import BUDGET_PREFIX
 
 _INTERRUPTED = 130
 
@@ -115,7 +116,7 @@ def _folders(waiting: Sequence[StoredRun], batch: Sequence[StoredRun]) -> list[P
     is_alone = len(waiting) == 1 and not waiting[0].details.experiment
     if is_alone or any(path.parent != parent for path in paths):
         return paths
-    inside = {path for path in parent.iterdir() if path.is_dir()}
+    inside = {p for p in parent.iterdir() if p.is_dir() and not p.name.startswith(BUDGET_PREFIX)}
     return [parent] if inside <= {run.path for run in batch} else paths
 
 

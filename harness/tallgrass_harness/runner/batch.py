@@ -58,13 +58,15 @@ class Batch:
         self.stop = stop or Event()
         self.runs: list[StoredRun] = []
         self.errors: list[Exception] = []
-        # Those that got as far as to have a folder.
-        self.begun: set[Job] = set()
         self._budgets: Mapping[Job, BatchBudget] = {}
-        self._played: dict[Job, StoredRun] = {}
+        self._monitors: dict[Job, Monitor] = {}
         self._hopeless = False
         self._processes: set[GameProcess] = set()
         self._lock = Lock()
+
+    def has_begun(self, job: Job) -> bool:
+        """Whether it got as far as to have a folder. It may still be playing."""
+        return job in self._monitors and self._monitors[job].path is not None
 
     def play(self, jobs: Sequence[Job], budgets: Mapping[Job, BatchBudget] | None = None) -> None:
         """Jobs that share a budget stop together when it is spent."""
@@ -76,7 +78,8 @@ class Batch:
             if own := [job for job in jobs if job.scorer == name and self._may_begin(job)]:
                 self._play_through(name, own, at_once, display)
         display.print_totals()
-        self.runs += [self._played[job] for job in jobs if job in self._played]
+        monitors = (self._monitors[job] for job in jobs if job in self._monitors)
+        self.runs += [monitor.run for monitor in monitors if monitor.run]
 
     def _play_through(
         self, name: str, jobs: Sequence[Job], at_once: int, display: ProgressDisplay
@@ -122,7 +125,7 @@ class Batch:
     def _play(self, job: Job, connection: _Connection, display: ProgressDisplay) -> None:
         if self._hopeless or not self._may_begin(job):
             return
-        monitor = Monitor(job, display, connection.pool, connection.sender)
+        monitor = self._monitors[job] = Monitor(job, display, connection.pool, connection.sender)
         play = self._play_in_process if job.plugin.own_process else self._play_in_thread
         try:
             with closing(monitor):
@@ -132,11 +135,7 @@ class Batch:
                     raise monitor.crashed(crash) from None
         except Exception as error:
             self.errors.append(error)
-            self._hopeless |= _would_fail_others(error, job, has_begun=monitor.path is not None)
-        if monitor.path:
-            self.begun.add(job)
-        if monitor.run:
-            self._played[job] = monitor.run
+            self._hopeless |= _would_fail_others(error, job, has_begun=self.has_begun(job))
 
     def _scorer_for(self, job: Job, connection: _Connection) -> Scorer:
         scorer, budget = connection.scorer_for(job.seed), self._budgets.get(job)

@@ -1,6 +1,6 @@
 """A batch as its folder holds it: its runs, its plans and its budget, while a command plays it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,9 +72,9 @@ class StoredBatch(ExitStack):
         for one in self.plans:
             one.folder.write(one.plan, one.files)
 
-    def settle(self, begun: Collection[Job]) -> None:
+    def settle(self, batch: Batch) -> None:
         """Drop each plan whose games all have a folder. A command that began none leaves none."""
-        parts = {job.plan_part for job in self.jobs if job in begun}
+        parts = {job.plan_part for job in self.jobs if batch.has_begun(job)}
         has_failed = not (parts or self.is_spent)
         is_new = not self.runs and all(one.folder.found is None for one in self.plans)
         for one in self.plans:
@@ -104,4 +104,4 @@ def play_stored(batch: Batch, stored: Sequence[StoredBatch]) -> None:
         batch.play(jobs, budgets)
     finally:
         for one in stored:
-            one.settle(batch.begun)
+            one.settle(batch)

@@ -39,7 +39,10 @@ class Unfinished(ExitStack):
         planned = {parent for file in files for parent in file.resolve().parents}
         found = self._plugins.find_runs(folders, may_be_empty=planned)
         for folder, plan in plans:
-            one = OpenPlan(folder, plan, plan.games(found))
+            # Not those of a copy of its folder, which has a plan of its own with the same id.
+            out = folder.path.parent.resolve()
+            begun = (run for run in found if run.path.resolve().is_relative_to(out))
+            one = OpenPlan(folder, plan, plan.games(begun))
             if one.games:
                 self._batch(folder.path.parent, plan.settings.batch_id).plans.append(one)
             else:

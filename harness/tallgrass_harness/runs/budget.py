@@ -12,6 +12,8 @@ from tallgrass.runs.reader import RUN, StoredRun
 from tallgrass_harness.runs.batch_folder import BatchFolder
 from tallgrass_harness.runs.totals import Totals
 
+BUDGET_PREFIX = ".budget-"
+
 
 class _Cap(Struct, frozen=True):
     """budget.json."""
@@ -33,7 +35,7 @@ class BatchBudget:
         """The batch's budget, if it has one or `usd` gives it a new one."""
         # An id can be any text.
         name = hashlib.sha256(batch_id.encode(errors="replace")).hexdigest()[:12]
-        file = out / f".budget-{name}" / "budget.json"
+        file = out / f"{BUDGET_PREFIX}{name}" / "budget.json"
         if usd is None and not file.exists():
             return None
         folder = BatchFolder(file, _Cap)

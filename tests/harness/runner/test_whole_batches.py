@@ -2,7 +2,10 @@
 
 import json
 import shlex
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from threading import Event
 
 import pytest
 
@@ -109,6 +112,45 @@ def test_a_folder_of_several_batches_is_finished_whole_or_one_by_one(tmp_path):
     assert sorted(run.details.batch for run in runs) == [*"aa", *"b" * len(planned), *"cc"]
     played = [json.dumps(r.details.json["switches"]) for r in runs if r.details.batch == "b"]
     assert sorted(played) == sorted(set(planned))
+
+
+def test_the_games_of_a_copied_folder_do_not_count_as_the_originals(tmp_path):
+    plan(tmp_path / "one", "--scorer=random", "--games=2", "--max-decisions=1")
+    shutil.rmtree(next(tmp_path.glob("one/.budget-*")))
+    succeed("resume", shutil.copytree(tmp_path / "one", tmp_path / "two"))
+    succeed("resume", tmp_path)
+    assert [len(find_runs([tmp_path / name])) for name in ("one", "two")] == [2, 2]
+
+
+def test_the_plan_stays_when_the_user_will_not_wait_for_a_game_that_hangs(tmp_path, monkeypatch):
+    hangs, over, pools = Event(), Event(), []
+
+    class Hanging(Climb):
+        def act(self, option):
+            hangs.set()
+            over.wait()
+            return super().act(option)
+
+    def press_ctrl_c(*_):
+        hangs.wait()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tallgrass_harness.runner.batch._wait_for", press_ctrl_c)
+    # A third Ctrl-C ends the wait for its thread.
+    monkeypatch.setattr(ThreadPoolExecutor, "__exit__", lambda pool, *_: pools.append(pool))
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            play_batch(CLIMB, PlayFlags(scorer=["random"], games=3, out=tmp_path), [Hanging], [{}])
+    finally:
+        over.set()
+        pools[0].shutdown()
+    assert len(list(tmp_path.glob(".plan-*/plan.json"))) == 1
+
+
+def test_the_way_on_names_a_capped_batchs_folder_and_not_each_run(priced, tmp_path):
+    flags = [f"--scorer={priced.address}", "--games=2", "--budget=1e-9", "--batch-budget=100"]
+    stopped = succeed("play", "showdown", *PLAIN, *flags, f"--out={tmp_path}")
+    assert shlex.split(stopped.stderr.partition("tallgrass resume")[2])[0] == str(tmp_path)
 
 
 def test_a_command_that_begins_no_game_leaves_no_plan_and_changes_none(tmp_path):
