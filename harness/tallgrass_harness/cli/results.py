@@ -73,7 +73,7 @@ def suggest_resume(
         if one.not_begun or (paths and one.is_spent):
             covered |= paths
             _suggest_finishing(one, len(paths), flags)
-    interrupted = [r for r in runs if r.outcome == "interrupted" and r.path not in covered]
+    interrupted = [r for r in runs if r.was_cut_off and r.path not in covered]
     # Of a game's own limits, only its budget gives a reason.
     spent = [
         run

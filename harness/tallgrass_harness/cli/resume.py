@@ -132,7 +132,8 @@ def resume(
             for one in playable:
                 _add_jobs(one, plugins, makers, scorer, changes)
             play_stored(batch, left.batches)
-        resumed = {run.path for run in waiting}
+        # After a Ctrl-C, the turn of some has not come.
+        resumed = {run.path for run in (batch.runs if batch.stop.is_set() else waiting)}
         untouched = [run for run in left.runs if run.path not in resumed]
         if flags.send_progress:
             _report_the_rest(untouched, plugins, scorer, allowed)

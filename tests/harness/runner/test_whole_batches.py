@@ -153,6 +153,17 @@ def test_the_way_on_names_a_capped_batchs_folder_and_not_each_run(priced, tmp_pa
     assert shlex.split(stopped.stderr.partition("tallgrass resume")[2])[0] == str(tmp_path)
 
 
+def test_the_way_on_from_a_stopped_resume_has_the_runs_that_it_never_reached(tmp_path, monkeypatch):
+    flags = ["--scorer=random", "--games=3", "--max-decisions=1", f"--out={tmp_path}"]
+    succeed("play", "showdown", *PLAIN, *flags)
+    for summary in tmp_path.glob("*/summary.json"):
+        summary.unlink()
+    play_one = Batch._play
+    monkeypatch.setattr(Batch, "_play", lambda batch, *a: (play_one(batch, *a), batch.stop.set()))
+    stopped = invoke("resume", tmp_path)
+    assert shlex.split(stopped.stderr.partition("tallgrass resume")[2])[:1] == [str(tmp_path)]
+
+
 def test_a_command_that_begins_no_game_leaves_no_plan_and_changes_none(tmp_path):
     out, dead = tmp_path / "new/runs", f"--scorer=grpc://127.0.0.1:{free_port()}"
     flags = ["--games=2", "--batch-budget=1", "--timeout=0.1", f"--out={out}"]
