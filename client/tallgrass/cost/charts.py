@@ -1,8 +1,10 @@
 """The charts of a statement."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from tallgrass.cost.money import dollars, duration, list_usd
+from tallgrass.cost.money import dollars, duration, list_usd, places_for
 from tallgrass.cost.statement import Period, Query, Row, Statement
 from tallgrass.cost.timeline import Timeline
 from tallgrass.report.document import Bar, BarChart
@@ -15,8 +17,14 @@ def over_time(statement: Statement) -> BarChart:
     timeline, priced = Timeline(replace(statement, rows=())), statement.has_price
     bars = [Bar(step.label, _amounts(step.gpu, priced)) for step in timeline]
     title = f"The whole GPU's {'cost' if priced else 'time'}, for each {timeline.step} (UTC)"
-    parts = ("busy", "idle", "downtime")
-    return BarChart(title, parts, bars, dollars if priced else duration, vertical=True)
+    parts = ("busy", "idle", "downtime")[: 3 if statement.gpu.down_seconds else 2]
+    return BarChart(title, parts, bars, axis_format(bars, priced), vertical=True)
+
+
+def axis_format(bars: Sequence[Bar], priced: bool) -> Callable[[float], str]:
+    """Writes dollars with the same places for all these bars, or else seconds."""
+    most = max(sum(bar.amounts) for bar in bars)
+    return partial(dollars, places=places_for(most)) if priced else duration
 
 
 def all_in(row: Row, priced: bool) -> tuple[float, float]:

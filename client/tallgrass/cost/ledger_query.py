@@ -11,6 +11,7 @@ from tallgrass.cost.latency import add_histograms, percentile_ms
 from tallgrass.cost.ledger_file import open_ledger
 from tallgrass.cost.statement import HOUR, TIMES, Period, Query, Row, Statement, add_periods
 from tallgrass.cost.uptime import Lifetime, Uptime
+from tallgrass.system.search import folded
 
 _TIME_NAMES = {
     "minute": "strftime('%Y-%m-%d %H:%M', slot, 'unixepoch')",
@@ -59,6 +60,7 @@ def read_statement(file: Path, query: Query, only_key: str = "") -> Statement:
     """Answer a query from a ledger file. With `only_key`, the rows are that API key's alone."""
     with open_ledger(file) as database:
         database.create_function("percentile_ms", 2, percentile_ms, deterministic=True)
+        database.create_function("folded", 1, folded, deterministic=True)
         return _statement(database, query, only_key)
 
 
@@ -80,7 +82,10 @@ def _statement(database: sqlite3.Connection, query: Query, only_key: str) -> Sta
     wanted = [f"{name} = :{name}" for name, value in filters.items() if value is not None]
     if query.containing:
         names = " || char(10) || ".join(_TIME_NAMES.get(name, name) for name in query.by)
-        wanted.append(f"instr(lower({names}), lower(:text))")
+        # SQLite folds only ASCII, but needs no call to Python for that.
+        is_ascii = f"length({names}) = length(CAST({names} AS BLOB))"
+        plain = f"CASE WHEN {is_ascii} THEN lower({names}) ELSE folded({names}) END"
+        wanted.append(f"instr({plain}, folded(:text))")
     source = "FROM usage CROSS JOIN rates USING (slot, life) WHERE "
     source += " AND ".join([in_range, *wanted])
     found, count = _groups(database, query, source, values | filters)
@@ -97,7 +102,7 @@ def _groups(
     """The rows within the query's limit, and how many there are in all."""
     names = ", ".join(query.by)
     named = ", ".join(f"{_TIME_NAMES.get(name, name)} AS {name}" for name in query.by)
-    grouping = f"GROUP BY {names} {'' if set(query.by) <= {'key', *TIMES} else _MORE_THAN_REFUSALS}"
+    grouping = f"GROUP BY {names} {_MORE_THAN_REFUSALS if {'run', 'batch'} & {*query.by} else ''}"
     keys = _sort_keys(query)
     count = None
     if query.limit:

@@ -58,8 +58,8 @@ def cost_warnings(costs: Costs) -> Iterator[str]:
     statement, gpu = costs.statement, costs.statement.gpu
     for name, error in costs.failures.items():
         yield f"These figures are partial. They lack {name}: {error}."
-    for name in costs.repeats:
-        yield f"{name} has the same ledger as another source, so it counts once."
+    for name, other in costs.repeats.items():
+        yield f"{name} has the same ledger as {other}, so it counts once."
     if statement.warning:
         yield f"The newest figures are missing: {statement.warning}."
     if statement.periods and not statement.has_price:

@@ -40,7 +40,7 @@ class Query:
     # Where a time was given as an age, in seconds. A scorer counts these back by its own clock.
     since_age: float | None = None
     until_age: float | None = None
-    # Only rows that have this in one of their names, whatever the case of A to Z.
+    # Only rows that have this in one of their names, whatever its case and accents.
     containing: str | None = None
     # One of `by` or of FIGURES; after a "-", the largest first. By default, by time and by cost.
     order: str | None = None
@@ -58,7 +58,7 @@ class Query:
         if not 0 <= self.limit < 2**32:
             raise InvalidRequest(f"the limit is a number of rows, or 0 for all, not {self.limit}")
         if not f"{self.run}{self.batch}{self.containing}".isprintable():
-            raise InvalidRequest("a run or batch id holds only printable characters")
+            raise InvalidRequest("a run id, a batch id or a filter holds only printable characters")
         if self.order and self.order.removeprefix("-") not in (known := (*self.by, *FIGURES)):
             raise InvalidRequest(f"cannot sort by {quote(self.order)}; use {', '.join(known)}")
 

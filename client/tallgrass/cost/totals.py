@@ -1,10 +1,11 @@
 """The costs of any number of sources as one statement, whichever of them answer."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from tallgrass.cost.sources import Source
+from tallgrass.cost.sources import ScorerSource, Source
 from tallgrass.cost.statement import SCORER, Query, Statement, merge
 from tallgrass.protocol.errors import TallgrassError
 from tallgrass.system.threads import in_thread
@@ -18,8 +19,8 @@ class Costs:
     # By each source's name, its own statement with no rows.
     parts: Mapping[str, Statement]
     failures: Mapping[str, TallgrassError] = field(default_factory=dict)
-    # Sources that are left out, since another has the same ledger.
-    repeats: Sequence[str] = ()
+    # Each source that is left out, with the one that has the same ledger.
+    repeats: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_costs(sources: Sequence[Source], query: Query) -> Costs:
@@ -35,20 +36,28 @@ def read_costs(sources: Sequence[Source], query: Query) -> Costs:
             answers[name] = future.result()
         except TallgrassError as error:
             failures[name] = error
-    kept = _newest_copies(answers)
+    repeats = _repeats(answers, {one.name for one in sources if isinstance(one, ScorerSource)})
+    kept = {name: one for name, one in answers.items() if name not in repeats}
     if is_direct and kept:
         [statement] = kept.values()
     else:
         statement = merge([_named(one, name, query) for name, one in kept.items()], query)
     parts = {name: replace(one, rows=()) for name, one in kept.items()}
-    return Costs(statement, parts, failures, [name for name in answers if name not in kept])
+    return Costs(statement, parts, failures, repeats)
 
 
-def _newest_copies(statements: Mapping[str, Statement]) -> dict[str, Statement]:
-    """Of the statements of one ledger, only the one that reaches furthest."""
-    newest_first = sorted(statements, key=lambda name: -(statements[name].until or 0))
-    names = {statements[name].ledger_id: name for name in reversed(newest_first)}
-    return {name: one for name, one in statements.items() if name in names.values()}
+def _repeats(statements: Mapping[str, Statement], running: Container[str]) -> dict[str, str]:
+    """Of one ledger's sources, the first running scorer counts, or else the newest file."""
+
+    def reach(name: str) -> float:
+        return math.inf if name in running else statements[name].until or 0
+
+    first: dict[str, str] = {}
+    counted = {
+        name: first.setdefault(statements[name].ledger_id, name)
+        for name in sorted(statements, key=reach, reverse=True)
+    }
+    return {name: other for name, other in counted.items() if name != other}
 
 
 def _named(statement: Statement, name: str, query: Query) -> Statement:

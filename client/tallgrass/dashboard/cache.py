@@ -1,5 +1,6 @@
 """Results of slow calls, kept and renewed in the background for as long as they are asked for."""
 
+import math
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
@@ -22,6 +23,7 @@ class Entry(Generic[_Result]):
     def __init__(self, call: Callable[[], _Result], rest: float) -> None:
         self._call, self._rest = call, rest
         self.asked = self._started = self._due = time.monotonic()
+        self._took = math.inf
         self._before: Future[_Result] | None = None
         self._newest = in_thread(self._timed)
 
@@ -41,7 +43,9 @@ class Entry(Generic[_Result]):
         try:
             return self._call()
         finally:
-            rest = (time.monotonic() - self._started) * self._rest
+            # One slow call can be a stall of the network, which cost the scorer nothing.
+            before, self._took = self._took, time.monotonic() - self._started
+            rest = min(before, self._took) * self._rest
             self._due = time.monotonic() + min(max(_LEAST_REST_SECONDS, rest), _MOST_REST_SECONDS)
 
 

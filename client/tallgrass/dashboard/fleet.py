@@ -9,8 +9,9 @@ from tallgrass.cost.sources import ScorerSource, Source
 from tallgrass.cost.statement import Query, top_rows
 from tallgrass.cost.totals import Costs, read_costs
 from tallgrass.dashboard.cache import Cache
-from tallgrass.protocol.errors import TallgrassError, Unavailable
+from tallgrass.protocol.errors import Overloaded, TallgrassError, Unavailable
 from tallgrass.protocol.server_status import ServerStatus
+from tallgrass.transport.failures import NoSuchCall
 
 # So reading one view of a large ledger takes a tenth of a scorer's time, or less.
 _REST = 9
@@ -59,5 +60,8 @@ class Fleet:
     def _ask(self, scorer: ScorerSource) -> None:
         try:
             self._answers[scorer.name] = Health(scorer.status(), time.time())
+        except (Overloaded, NoSuchCall):
+            # It lives, so its costs can still be read.
+            self._answers[scorer.name] = replace(self._answers[scorer.name], failure=None)
         except TallgrassError as error:
             self._answers[scorer.name] = replace(self._answers[scorer.name], failure=error)

@@ -40,17 +40,19 @@ class Glance:
 
 
 def _tiles(health: Mapping[str, Health], today: Costs) -> Iterator[tuple[str, str, str]]:
-    statuses = {name: one.status for name, one in health.items() if one.status and not one.failure}
-    prices = [one.gpu_hour_price for name, one in statuses.items() if name not in today.repeats]
+    running = [one for name, one in health.items() if not (one.failure or name in today.repeats)]
+    prices = [one.status.gpu_hour_price if one.status else None for one in running]
     known = [price for price in prices if price is not None]
     missing = f"; without {counted(len(today.failures), 'scorer')}" if today.failures else ""
-    unpriced = f", {len(prices) - len(known)} with no price" * (len(known) < len(prices))
+    unpriced = f", {len(prices) - len(known)} at no known price" * (len(known) < len(prices))
     rate = dollars(sum(known) if known else None)
     yield "An hour, now", rate, f"{counted(len(prices), 'GPU')} running{unpriced}{missing}"
     gpu, priced = today.statement.gpu, today.statement.has_price
-    yield "Spent today", _spent(today.statement), f"busy and idle, since 00:00 UTC{missing}"
+    spent = _spent(today.statement) if today.parts else "-"
+    yield "Spent today", spent, f"busy and idle, since 00:00 UTC{missing}"
     idle = dollars(gpu.idle_usd) if priced else duration(gpu.idle_seconds)
-    yield "Idle today", number(gpu.idle_share, ".0%"), f"{idle} with no request to work on"
+    note = f"{idle} with no request to work on" if gpu.up_seconds else "no GPU time is known"
+    yield "Idle today", number(gpu.idle_share, ".0%"), note
 
 
 def _spent(statement: Statement) -> str:
@@ -69,10 +71,12 @@ def _card(name: str, health: Health | None, today: Costs, last: Statement | None
         state = "not ready" if health.status.outage else "ready"
         facts = dict(_running(health.status, part))
     else:
-        state = "lost" if failure else "file"
+        state = "lost" if failure else "no status" if health else "file"
     if part:
         idle = f", {part.gpu.idle_share:.0%} idle" if part.periods else ""
         facts = {"Today": escape(_spent(part) + idle), **facts}
+    if name in today.repeats:
+        facts = {"Counted as": escape(today.repeats[name])}
     why = str(failure or (health.status.outage if health and health.status else ""))
     return (
         f'<section class="gpu" data-state="{state}"><h3><span>{escape(name)}</span>'

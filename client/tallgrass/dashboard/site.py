@@ -46,16 +46,21 @@ def _trends(fleet: Fleet, parameters: Mapping[str, str]) -> object:
 
 def _table(fleet: Fleet, parameters: Mapping[str, str]) -> object:
     view = View.parse(parameters)
-    costs = fleet.costs(view.for_table())
-    if not costs.parts:
-        raise Unavailable("No scorer answers")
+    costs = _any_costs(fleet, view.for_table())
     # A running scorer's clock need not be this machine's. A file's ends with its server.
     is_by_ledger = view.until or costs.parts.keys() & fleet.health().keys()
     now = (costs.statement.until or 0) if is_by_ledger else time.time()
-    return {"html": table(costs.statement, view, now)}
+    return {"html": table(costs.statement, view, now), "partial": bool(costs.failures)}
 
 
 def _download(fleet: Fleet, write: _Writer, parameters: Mapping[str, str]) -> bytes:
     query = replace(View.parse(parameters).for_table(), limit=0)
-    write(out := io.StringIO(), fleet.costs(query), query, LIST_USD_PER_MILLION)
+    write(out := io.StringIO(), _any_costs(fleet, query), query, LIST_USD_PER_MILLION)
     return out.getvalue().encode()
+
+
+def _any_costs(fleet: Fleet, query: Query) -> Costs:
+    """Raises where an empty table would pass for one with no runs."""
+    if not (costs := fleet.costs(query)).parts:
+        raise Unavailable("No scorer answers")
+    return costs

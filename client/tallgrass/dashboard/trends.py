@@ -49,7 +49,8 @@ def _panels(statement: Statement, query: Query) -> Iterator[tuple[str, str, BarC
     whole = money(statement.gpu.up_usd if priced else statement.gpu.up_seconds)
     if subject := subject_of(statement, query):
         title = f"all-in, for {subject}; the GPUs in all: {whole}"
-        spend = chart(title, ("busy", "share of idle"), lambda r: charts.all_in(r, priced), money)
+        spend = chart(title, ("busy", "share of idle"), lambda r: charts.all_in(r, priced))
+        spend = replace(spend, format_amount=charts.axis_format(spend.bars, priced))
         yield "Spend", money(sum(charts.all_in(total, priced))), spend
     else:
         title = f"{duration(statement.gpu.up_seconds)} of GPU time, "

@@ -7,6 +7,8 @@ from tallgrass.report.document import Bar, BarChart
 from tallgrass.report.line_charts import ticks
 
 _AXIS_LABELS = 3
+# An axis that ends lower would have fractions on it.
+_FEWEST_COUNTS = 5
 
 
 def bar_chart(chart: BarChart) -> str:
@@ -30,7 +32,8 @@ def _rows(chart: BarChart, most: float) -> str:
 
 
 def _columns(chart: BarChart, most: float) -> str:
-    bars, levels = chart.bars, ticks(most)
+    is_count = all(isinstance(amount, int) for bar in chart.bars for amount in bar.amounts)
+    bars, levels = chart.bars, ticks(max(most, _FEWEST_COUNTS) if is_count else most)
     step = -(-len(bars) // _AXIS_LABELS)
     areas = {
         "scale": (f"<span>{escape(chart.format_amount(level))}</span>" for level in levels[::-1]),

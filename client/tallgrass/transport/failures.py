@@ -22,6 +22,10 @@ _CAUSES = {
 }
 
 
+class NoSuchCall(InputError):
+    """A server answers, but lacks a call that this release has."""
+
+
 def no_connection(address: object, details: str) -> TallgrassError:
     details = details.lower()
     if re.search("hostname verification|peer name|mismatch", details):
@@ -52,7 +56,7 @@ def no_accounts(address: object) -> InputError:
 
 
 def too_old(address: object) -> InputError:
-    return InputError(f"the server at {address} is an older Tallgrass, or none; upgrade it")
+    return NoSuchCall(f"the server at {address} is an older Tallgrass, or none; upgrade it")
 
 
 def key_refused(address: object, key: str) -> AccessDenied:

@@ -726,7 +726,7 @@ class GetCostsRequest(_message.Message):
     until_age: _builtins.float
     """The same for `until`."""
     containing: _builtins.str
-    """Only rows that have this text in one of their names, whatever the case of A to Z."""
+    """Only rows that have this text in one of their names, whatever its case and accents."""
     order: _builtins.str
     """The figure or name to sort by, such as "billed_tokens"; with a "-" before it, the largest
     first. docs/client.md lists them. By default, by time if grouped by it, and then by cost.

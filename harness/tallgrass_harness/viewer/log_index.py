@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from tallgrass.runs.reader import DECISIONS, parse_line
 from tallgrass.runs.records import BadRun, Line, Summary
+from tallgrass.system.search import folded
 from tallgrass_harness.plugins.panel import FRAMES_A_DECISION, Mark, Row
 from tallgrass_harness.viewer.panels import Panels
 from tallgrass_harness.viewer.questions import mean_shares
-from tallgrass_harness.viewer.search import folded
 from tallgrass_harness.viewer.tail import Tail
 
 # Every game has these marks.

@@ -41,7 +41,10 @@ def test_refusals_count_under_their_key_and_model_and_make_no_run(tmp_path):
     file = games(tmp_path / "ledger")
     assert (read(file).row_count, read(file, limit=9).row_count) == (5, 5)
     assert read(file).total.refused_requests == 1
-    assert column(read(file, "key", "model"), "refused_requests") == {"ada strong": 0, "bo fast": 1}
+    with life(file, 4000, 4100, 1) as writer:
+        writer.accounts.refused("bo", "unused")
+    refused = {"ada strong": 0, "bo fast": 1, "bo unused": 1}
+    assert column(read(file, "key", "model"), "refused_requests") == refused
 
 
 def test_a_report_after_the_last_request_adds_no_sole_use(tmp_path):
@@ -109,3 +112,11 @@ def test_a_filter_matches_part_of_any_name_whatever_its_case(varied):
     assert (found.row_count, found.total.requests) == (len(wanted), sum(r.requests for r in wanted))
     assert {row.names[1] for row in read(varied, "run", "batch", containing="X").rows} == {"x"}
     assert read(varied, containing="%").rows == []
+
+
+@pytest.mark.parametrize("text", ["pokemon", "élite", "POKE\u0301MON"])
+def test_a_filter_ignores_accents(tmp_path, text):
+    with life(file := tmp_path / "ledger", 0, 10, 1) as writer:
+        for at, name in enumerate(["Pokémon Élite", "pokemon elite", "other"]):
+            work(writer, name, at, at + 1)
+    assert read(file, containing=text).row_count == 2

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from tallgrass.cost.ledger_query import read_statement
+from tallgrass.cost.wire import query_from_parameters, statement_to_json
 from tallgrass.dashboard import cache
 from tallgrass_server.access.keys import KeyFile
 from tests.support.dashboard import dashboard
@@ -21,7 +23,9 @@ from tests.support.processes import (
     assert_refused,
     invoke,
     serving,
+    wait_until,
 )
+from tests.support.system_one import other_server
 
 
 @pytest.fixture
@@ -98,3 +102,27 @@ def test_a_slow_reading_is_shared_rests_by_its_length_and_is_renewed_behind_the_
     assert readings.entry("key", read).latest().result() == 1
     may_end.set()
     assert (readings.entry("key", read).latest().result(), calls) == (2, [0, 20])
+
+    may_end.clear()
+    clock.now = 21
+    readings.entry("key", read)
+    clock.now = 26
+    may_end.set()
+    wait_until(lambda: readings.entry("key", read).latest().result() == 3)
+    clock.now = 27
+    wait_until(lambda: readings.entry("key", read).latest().result() == 4)
+
+
+@pytest.mark.parametrize("status", [404, 429], ids=["older", "over its rate"])
+def test_a_scorer_that_gives_its_costs_but_no_status_is_not_lost(tmp_path, web, status):
+    file = games(tmp_path / "ledger")
+
+    def respond(path, headers, body):
+        if not path.startswith("/v1/costs"):
+            return status, {}, {"retry-after": "60"}
+        query = query_from_parameters(httpx.URL(path).params)
+        return 200, statement_to_json(read_statement(file, query))
+
+    with other_server(respond) as scorer, dashboard([scorer]) as address:
+        wait_until(lambda: "no status" in web.get(f"{address}api/glance").json()["html"])
+        assert not web.get(f"{address}api/table.json").json()["partial"]

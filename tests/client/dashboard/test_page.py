@@ -140,6 +140,9 @@ def test_a_running_scorer_shows_live_what_the_key_may_see_beside_a_lost_one(
         card = page.locator(".gpu").first
         expect(card).to_contain_text(re.compile(r"Idle stop.*of \$90\.00.*Key ada.*of \$50\.00"))
         expect(page.locator("#trends .note").first).to_contain_text("partial")
+        expect(page.get_by_role("link", name="CSV")).to_have_attribute(
+            "download", "runs-partial.csv"
+        )
         for name, key in reversed(scorer.keys.items()):
             with Client(
                 scorer.address, api_key=key, run_id=f"{name} {request.node.name}"
@@ -147,3 +150,20 @@ def test_a_running_scorer_shows_live_what_the_key_may_see_beside_a_lost_one(
                 client.choose("state", ["a", "b"])
         expect(page.locator("#table")).to_contain_text(f"ada {request.node.name}")
         assert not re.search(r"\bbo\b|tg_", page.content())
+
+
+def test_with_no_scorer_it_shows_no_amount_and_offers_no_download(page):
+    with dashboard([f"grpc://127.0.0.1:{free_port()}"]) as address:
+        page.goto(address)
+        expect(page.locator(".tiles dt + dd")).to_have_text(["-", "-", "-"])
+        expect(page.locator("#table")).to_have_text("No scorer answers")
+        expect(page.locator("#downloads")).to_be_hidden()
+        assert page.request.get(f"{address}api/table.csv").status == 400
+
+
+def test_one_scorer_under_two_addresses_counts_once(page, scorer, monkeypatch):
+    monkeypatch.setenv("TALLGRASS_API_KEY", scorer.keys["ada"])
+    with dashboard([scorer.http, scorer.address]) as address:
+        page.goto(address)
+        expect(page.locator(".gpu").last).to_contain_text(f"Counted as{scorer.http}")
+        expect(page.locator(".tiles dd").first).to_have_text("$2.50")

@@ -18,8 +18,9 @@ class Part {
     const { signal } = (this.loading = new AbortController());
     try {
       const response = await fetch(`api/${this.name}${location.search}`, { signal });
-      const { html, error } = await response.json();
+      const { html, error, partial } = await response.json();
       byId("away").hidden = true;
+      if (this.name === "table") offerDownloads({ partial, error });
       if (error) this.fail(error);
       else this.show(html);
     } catch {
@@ -92,12 +93,18 @@ function follow() {
     tab.href = link({ table: tab.dataset.table, sort: null, filter: null, rows: null });
     tab.ariaCurrent = String(tab.dataset.table === table);
   }
-  for (const file of document.querySelectorAll("[data-format]")) {
-    file.href = `api/table.${file.dataset.format}${location.search}`;
-    file.download = `${table}.${file.dataset.format}`;
-  }
   if (byId("filter").value !== (now.get("filter") ?? "")) byId("filter").value = now.get("filter") ?? "";
   reload(parts.table);
+}
+
+// A file that lacks a scorer says so in its name, since CSV has no other place for that.
+function offerDownloads({ partial, error }) {
+  byId("downloads").hidden = Boolean(error);
+  byId("partial").hidden = !partial;
+  for (const file of document.querySelectorAll("[data-format]")) {
+    file.href = `api/table.${file.dataset.format}${location.search}`;
+    file.download = `${view().get("table") ?? "runs"}${partial ? "-partial" : ""}.${file.dataset.format}`;
+  }
 }
 
 function reload(part) {
