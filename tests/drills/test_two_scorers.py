@@ -1,6 +1,7 @@
 """20 games over two scorers, one of which is killed, and everyone's figures for the other."""
 
 import json
+import signal
 from collections import Counter
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -27,6 +28,15 @@ from tests.support.processes import (
 pytestmark = needs_triton
 
 
+def killed_in_a_game(server, out):
+    """Kill the server if a game has just begun on it. It stands still while the logs are read."""
+    server.process.send_signal(signal.SIGSTOP)
+    logs = (file.read_text() for file in out.glob("*/decisions.jsonl"))
+    is_due = any(2 <= log.count("\n") <= 6 and server.address in log for log in logs)
+    server.process.send_signal(signal.SIGKILL if is_due else signal.SIGCONT)
+    return is_due
+
+
 @pytest.fixture(scope="module")
 def drill(tmp_path_factory, full_size):
     """At full size, sprout plays the battles to their ends."""
@@ -50,9 +60,7 @@ def drill(tmp_path_factory, full_size):
         limits = [] if full_size else [*PLAIN, "--max-decisions=12"]
         command = [COMMAND, "play", "showdown", "--games=20", *flags, *limits, f"--out={out}"]
         with programs.started(command, log := folders[0] / "play.log", env=keyed) as games:
-            answered = {"code": "OK", "model": "sprout"}
-            wait_until(lambda: victim.metric("tallgrass_requests_total", **answered) >= 20)
-            victim.process.kill()
+            wait_until(lambda: killed_in_a_game(victim, out))
             assert games.wait() == 0, log.read_text()
         cost = invoke("cost", *flags, "--by=run,batch,model,key", "--json", env=keyed)
         yield SimpleNamespace(

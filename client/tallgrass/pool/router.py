@@ -79,7 +79,7 @@ class Router:
                 member.heard = time.monotonic()
                 if is_scoring:
                     place.stays_until = None
-                self._tell(member if is_scoring else None)
+                self._tell(member if is_scoring else None, errors)
                 return member.address, result
             finally:
                 with self._lock:
@@ -91,7 +91,7 @@ class Router:
         yield from self._prepare(time.monotonic() + seconds)
         if not (found := [m.info for m in self._members.values() if m.is_up and m.info]):
             raise _no_answer([member.error for member in self._members.values()])
-        self._tell(None)
+        self._tell(None, {})
         is_priced = all(info.gpu_hour_price is not None for info in found)
         return found[0] if is_priced else replace(found[0], gpu_hour_price=None)
 
@@ -177,13 +177,18 @@ class Router:
                 "same models, or leave one out"
             )
 
-    def _tell(self, answered: Member | None) -> None:
-        """Say once that a scorer is left out, when there is another to go on with."""
+    def _tell(self, answered: Member | None, errors: Mapping[str, TallgrassError]) -> None:
+        """Say once that a scorer is left out, when there is another to go on with.
+
+        `errors` are this call's: a scorer whose budget is spent passes its next check.
+        """
         with self._lock:
             if answered and answered.is_up and self._told.pop(answered.address, None) is not None:
                 self.say(f"The scorer at {answered.address} is back")
             for address, member in self._members.items():
-                is_refused = isinstance(error := member.error, InputError)
+                own = errors.get(address)
+                error = member.error or (None if isinstance(own, Overloaded) else own)
+                is_refused = isinstance(error, InputError)
                 if error and self._told.get(address) != is_refused:
                     self._told[address] = is_refused
                     self.say(f"Going on without {address}: {error}")

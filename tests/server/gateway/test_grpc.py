@@ -98,6 +98,8 @@ def test_reflection_describes_the_service(channel):
         "ScoreOptions",
         "GetInfo",
         "GetCosts",
+        "GetLedger",
+        "GetStatus",
         "ReportProgress",
     ]
 
