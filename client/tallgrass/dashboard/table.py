@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from html import escape
+from statistics import median_high
 from typing import Any, NamedTuple
 
 from tallgrass.cost.money import dollars, duration, places_for
@@ -81,7 +82,7 @@ def _figures(statement: Statement, view: View) -> Iterator[_Column]:
     total = statement.total
     if statement.has_price:
         # The same for all, so that the decimal points line up.
-        places = places_for(max(row.busy_usd or 0 for row in statement.rows))
+        places = places_for(median_high(row.busy_usd or 0 for row in statement.rows))
         yield column("busy", "busy_usd", lambda usd: dollars(usd, places))
         yield column("all-in", "all_in_usd", lambda usd: dollars(usd, places))
     else:
