@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from tallgrass.report.document import Block, Caveat, Heading, Row, Sentence, Table
 from tallgrass.report.formats import counted, listed
+from tallgrass.report.intervals import mean_interval, wilson
 from tallgrass.runs.reader import StoredRun
 from tallgrass_harness.plugins.section import Section
 from tallgrass_harness.report import group_blocks as shared
 from tallgrass_harness.report.groups import SUCCESSES, Group, Player, RunTotals, pool, usable
-from tallgrass_harness.report.intervals import mean_interval, wilson
 
 
 @dataclass(frozen=True)

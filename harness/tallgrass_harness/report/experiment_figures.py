@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, TypeVar
 
+from tallgrass.report.intervals import mean_interval, paired
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun, ExperimentPart
 from tallgrass_harness.plugins.experiments import Experiments
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.report.groups import SUCCESSES, Player, RunTotals, usable
-from tallgrass_harness.report.intervals import mean_interval, paired
 
 VARIANTS = ("a", "b")
 # With fewer, one variant would win or lose them all by chance more than once in 20.

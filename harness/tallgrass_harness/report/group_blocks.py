@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from tallgrass.cost.money import LIST_USD_PER_MILLION, dollars
 from tallgrass.report.document import Caveat, Footnote, Sentence, Table
 from tallgrass.report.formats import listed
+from tallgrass.report.intervals import wilson
 from tallgrass_harness.report.groups import NO_MODEL, Group
-from tallgrass_harness.report.intervals import wilson
 
 AT_LIST_PRICE = f"at ${LIST_USD_PER_MILLION} a million"
 INTERVAL_NOTE = Footnote("95% interval: where the figure for very many games most likely lies.")

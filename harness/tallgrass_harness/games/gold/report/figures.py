@@ -7,13 +7,13 @@ from statistics import median
 from typing import Any
 
 from tallgrass.cost.money import list_usd
+from tallgrass.report.intervals import wilson
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Origin
 from tallgrass_harness.games.gold.records import GoldDetails, GoldLine, GoldSummary, Result
 from tallgrass_harness.games.gold.report.game import FRAMES_AN_HOUR, OVERWORLD, GoldGame
 from tallgrass_harness.games.gold.settings import CHAMPION, HO_OH, RED
 from tallgrass_harness.report.groups import Group, Player, add_counts, pool
-from tallgrass_harness.report.intervals import wilson
 
 ENDINGS = (CHAMPION, RED, HO_OH)
 

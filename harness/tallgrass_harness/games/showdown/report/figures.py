@@ -7,13 +7,13 @@ from statistics import fmean, median
 
 from msgspec import Struct
 
+from tallgrass.report.intervals import paired, wilson
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Summary
 from tallgrass_harness.games.showdown.records import ShowdownDetails, ShowdownSummary
 from tallgrass_harness.games.showdown.report import paper
 from tallgrass_harness.games.showdown.switches import Switches
 from tallgrass_harness.report.groups import Group, Player, RunTotals, pool
-from tallgrass_harness.report.intervals import paired, wilson
 
 _ENDED = ("won", "lost", "tied")
 _PEOPLE = "people on "
