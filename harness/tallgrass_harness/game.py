@@ -11,6 +11,7 @@ from tallgrass.protocol.content import check_content, check_distinct, quote
 from tallgrass.protocol.progress import OUTCOMES
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import ballot_ids
+from tallgrass.scorers.orders import rotations
 
 Action = TypeVar("Action")
 _T = TypeVar("_T")
@@ -85,7 +86,7 @@ class Decision(Generic[Action]):
         described = {option.label: option.description for option in self.options}
         if len(described) != len(self.options):
             check_distinct((option.label for option in self.options), "option label")
-        ballots = zip(ballot_ids(), _rotations(list(described.items()), self.votes), strict=False)
+        ballots = zip(ballot_ids(), rotations(list(described.items()), self.votes), strict=False)
         questions = {name: Choice(dict(order), self.question) for name, order in ballots}
         questions |= {name: side.question for name, side in self.side_questions.items()}
         try:
@@ -110,17 +111,6 @@ def _name_wrong_fact(facts: object) -> None:
             raise InvalidRequest(
                 f"{error}. Give facts as text, numbers, lists, and dicts whose keys are text"
             ) from None
-
-
-def _rotations(options: list[_T], votes: int) -> list[list[_T]]:
-    """Evenly spaced orders. No option gets one place twice, so few options mean few orders.
-
-    >>> ["".join(order) for order in _rotations(list("abcdef"), 3)], len(_rotations(list("ab"), 3))
-    (['abcdef', 'cdefab', 'efabcd'], 2)
-    """
-    votes = max(1, min(votes, len(options)))
-    starts = (len(options) * number // votes for number in range(votes))
-    return [options[start:] + options[:start] for start in starts]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Reads the files that users write, however their editor saved them, and writes files whole."""
 
+import codecs
+import io
 import json
 import os
 import secrets
@@ -8,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from tallgrass.protocol.content import as_object, parse_json
 from tallgrass.protocol.errors import InputError, InvalidRequest
@@ -19,6 +21,9 @@ from tallgrass.protocol.request import Request, check_size
 PARTIAL = ".part"
 # The largest request, saved as UTF-32 with a byte-order mark.
 _MAX_FILE_BYTES = 4 * LIMITS.max_request_bytes + 4
+# Stands in a line for bytes that are not text. No text decodes to a lone surrogate.
+UNDECODABLE = "\udcff"
+codecs.register_error("tallgrass.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
 
 def read_text(path: Path) -> str:
@@ -37,6 +42,44 @@ def read_text(path: Path) -> str:
             f"{path} is not UTF-8 or UTF-16 text (byte {error.start:,}); save it as UTF-8"
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lines(path: Path, longest: int) -> Iterator[str]:
+    """Read as read_text does, a line at a time and without its end. A pipe is read as it comes.
+
+    A line of over `longest` characters is cut to one more than that, and its rest is not held.
+    """
+    try:
+        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
+            # Unbuffered: Python aborts if it exits while a thread waits in stdin's buffer.
+            source = _Peeked(getattr(file, "raw", file), 4)
+            encoding = json.detect_encoding(source.start)
+            text = io.TextIOWrapper(io.BufferedReader(source), encoding, "tallgrass.mark")
+            while line := text.readline(longest + 1):
+                rest = line
+                while len(rest) > longest and not rest.endswith("\n"):
+                    rest = text.readline(longest + 1)
+                # Files that were joined have a byte-order mark at each seam.
+                yield line.removesuffix("\n").removeprefix("\ufeff" * (len(line) <= longest))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+class _Peeked(io.RawIOBase):
+    """A stream whose first bytes can be seen before they are read, even from a slow pipe."""
+
+    def __init__(self, file: Any, size: int) -> None:
+        self._file, self.start = file, b""
+        while len(self.start) < size and (more := file.read(size - len(self.start))):
+            self.start += more
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data, self.start = self.start or self._file.read(len(buffer)), b""
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def read_request(path: Path) -> Request:

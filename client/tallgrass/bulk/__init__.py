@@ -1,0 +1,1 @@
+"""Scoring a file of requests: its reader, the calls made several at once, and the output."""
