@@ -17,6 +17,7 @@ from tallgrass.protocol.errors import InputError, Unavailable, asked_pause
 from tallgrass.protocol.info import Info
 from tallgrass.protocol.reply import ChoiceAnswer, Reply
 from tallgrass.protocol.request import Choice, Options, Request, labelled
+from tallgrass.scorers.orders import Reordered, check_orders
 from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass.transport.credentials import Credentials
 
@@ -36,6 +37,7 @@ class _Calls:
         batch_id: str = "",
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = 3,
+        orders: int = 1,
         api_key: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,
         trusted_network: bool | None = None,
@@ -52,6 +54,8 @@ class _Calls:
             batch_id: For requests that name no batch.
             timeout: Seconds allowed for one call, its retries included.
             retries: Further tries while the scorer is unavailable. Nothing else is retried.
+            orders: Ask each choice with its options in up to so many orders, and give the mean.
+                The answer then depends less on the order. Each is billed as a question.
             api_key: By default $TALLGRASS_API_KEY.
             ca_file: Certificates to trust in place of the public ones, as PEM. By default
                 $TALLGRASS_CA_FILE.
@@ -62,6 +66,7 @@ class _Calls:
             raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
         if retries < 0:
             raise InputError(f"retries must be 0 or more, not {retries}")
+        check_orders(orders)
         if address is None or address == "":
             address = os.environ.get("TALLGRASS_SCORER") or "127.0.0.1"
         credentials = Credentials.find(api_key, ca_file, trusted_network)
@@ -70,7 +75,7 @@ class _Calls:
         self.address = ",".join(self._pool.addresses)
         self.model = model
         self._labels = {"model": model, "run_id": run_id, "batch_id": batch_id}
-        self._timeout, self._retries = timeout, retries
+        self._timeout, self._retries, self._orders = timeout, retries, orders
         self._closed = False
 
     def _completed(self, request: Request | dict[str, Any]) -> Request:
@@ -79,19 +84,22 @@ class _Calls:
             request = Request.from_json(request)
         return labelled(request, **self._labels, request_id=secrets.token_hex(12))
 
-    def _policy(self) -> dict[str, Any]:
+    def _reordered(self, request: Request, orders: int | None) -> Reordered:
+        return Reordered(request, self._orders if orders is None else orders)
+
+    def _policy(self, started: float) -> dict[str, Any]:
         return {
             "retry": tenacity.retry_if_exception_type(Unavailable),
             "wait": _pause,
             "stop": tenacity.stop_after_attempt(self._retries + 1)
-            | tenacity.stop_before_delay(self._timeout),
+            | tenacity.stop_before_delay(started + self._timeout - time.monotonic()),
             "reraise": True,
         }
 
-    def _seconds_left(self, attempt: tenacity.AttemptManager) -> float:
+    def _seconds_left(self, started: float) -> float:
         if self._closed:
             raise InputError("this client is closed")
-        return max(0.001, self._timeout - (time.monotonic() - attempt.retry_state.start_time))
+        return max(0.001, self._timeout - (time.monotonic() - started))
 
 
 def pool_of(client: _Calls) -> Pool:
@@ -122,29 +130,39 @@ class Client(_Calls):
     """
 
     def choose(
-        self, state: Content, options: Options, instructions: Content | None = None
+        self,
+        state: Content,
+        options: Options,
+        instructions: Content | None = None,
+        *,
+        orders: int | None = None,
     ) -> ChoiceAnswer:
-        """Ask one choice question."""
+        """Ask one choice question. `orders` takes the place of the client's own."""
         request = Request(state, {_QUESTION: Choice(options, instructions)})
-        return self.score(request).choices[_QUESTION]
+        return self.score(request, orders=orders).choices[_QUESTION]
 
-    def score(self, request: Request | dict[str, Any]) -> Reply:
-        """Answer every question of a request, which can also be System One JSON as a dict."""
+    def score(self, request: Request | dict[str, Any], *, orders: int | None = None) -> Reply:
+        """Answer every question of a request, which can also be System One JSON as a dict.
+
+        `orders` takes the place of the client's own.
+        """
         with traced(request := self._completed(request)):
-            return self._call(partial(self._pool.score, request))
+            asked, started = self._reordered(request, orders), time.monotonic()
+            calls = (partial(self._pool.score, one) for one in asked.requests)
+            return asked.average([self._call(call, started) for call in calls]).reply
 
     def info(self) -> Info:
         """List the scorer's models and limits."""
-        return self._call(self._pool.info)
+        return self._call(self._pool.info, time.monotonic())
 
     def close(self) -> None:
         self._closed = True
         self._pool.close()
 
-    def _call(self, call: Callable[[float], _Result]) -> _Result:
-        for attempt in tenacity.Retrying(**self._policy()):
+    def _call(self, call: Callable[[float], _Result], started: float) -> _Result:
+        for attempt in tenacity.Retrying(**self._policy(started)):
             with attempt:
-                return call(self._seconds_left(attempt))
+                return call(self._seconds_left(started))
         raise AssertionError("tenacity raises when it stops")
 
     def __enter__(self) -> Self:
@@ -166,29 +184,39 @@ class AsyncClient(_Calls):
     """
 
     async def choose(
-        self, state: Content, options: Options, instructions: Content | None = None
+        self,
+        state: Content,
+        options: Options,
+        instructions: Content | None = None,
+        *,
+        orders: int | None = None,
     ) -> ChoiceAnswer:
-        """Ask one choice question."""
+        """Ask one choice question. `orders` takes the place of the client's own."""
         request = Request(state, {_QUESTION: Choice(options, instructions)})
-        return (await self.score(request)).choices[_QUESTION]
+        return (await self.score(request, orders=orders)).choices[_QUESTION]
 
-    async def score(self, request: Request | dict[str, Any]) -> Reply:
-        """Answer every question of a request, which can also be System One JSON as a dict."""
+    async def score(self, request: Request | dict[str, Any], *, orders: int | None = None) -> Reply:
+        """Answer every question of a request, which can also be System One JSON as a dict.
+
+        `orders` takes the place of the client's own.
+        """
         with traced(request := self._completed(request)):
-            return await self._call(partial(self._pool.score_async, request))
+            asked, started = self._reordered(request, orders), time.monotonic()
+            calls = (partial(self._pool.score_async, one) for one in asked.requests)
+            return asked.average([await self._call(call, started) for call in calls]).reply
 
     async def info(self) -> Info:
         """List the scorer's models and limits."""
-        return await self._call(self._pool.info_async)
+        return await self._call(self._pool.info_async, time.monotonic())
 
     async def close(self) -> None:
         self._closed = True
         await self._pool.close_async()
 
-    async def _call(self, call: Callable[[float], Awaitable[_Result]]) -> _Result:
-        async for attempt in tenacity.AsyncRetrying(**self._policy()):
+    async def _call(self, call: Callable[[float], Awaitable[_Result]], started: float) -> _Result:
+        async for attempt in tenacity.AsyncRetrying(**self._policy(started)):
             with attempt:
-                return await call(self._seconds_left(attempt))
+                return await call(self._seconds_left(started))
         raise AssertionError("tenacity raises when it stops")
 
     async def __aenter__(self) -> Self:

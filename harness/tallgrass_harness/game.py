@@ -137,10 +137,6 @@ class Outcome:
 STOPPED = Outcome("interrupted", "stopped by the user")
 
 
-class Stopped(Exception):
-    """The user stopped a game while it was waiting."""
-
-
 @dataclass(frozen=True)
 class Effect:
     """What carrying out an option did, for the decision's line in the log.

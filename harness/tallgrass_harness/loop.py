@@ -17,9 +17,10 @@ from tallgrass.protocol.request import labelled
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Line, PlanPart, Settings, ballots
 from tallgrass.scorers.lookup import EMBEDDED
+from tallgrass.scorers.retry import Stopped
 from tallgrass.scorers.single_option import score_sparingly
 from tallgrass.system.threads import in_thread
-from tallgrass_harness.game import STOPPED, Decision, Outcome, Stopped, WithDefaults
+from tallgrass_harness.game import STOPPED, Decision, Outcome, WithDefaults
 from tallgrass_harness.policy import carry_out, choose, mistakes
 from tallgrass_harness.runs import documents
 from tallgrass_harness.runs.totals import Totals

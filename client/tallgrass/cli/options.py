@@ -56,6 +56,10 @@ ScorerNames = Annotated[
 Timeout = Annotated[
     float, time_option("The time allowed for one request, such as 90, 90s or 30m.", least=0.001)
 ]
+Wait = Annotated[
+    float | None,
+    time_option("How long to wait for a scorer that stops answering. By default, 10m.", most=10**7),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

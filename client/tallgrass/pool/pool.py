@@ -38,6 +38,7 @@ class Pool:
         self._transports = {one: connect(one, credentials, timeout) for one in self.addresses}
         self._only = self._transports[self.addresses[0]]
         self._router, self._has_missed_a_report = None, False
+        self._keeps_runs = True
         if len(self.addresses) > 1:
             checks = {one: connect(one, credentials, CHECK_TIMEOUT) for one in self.addresses}
             self._router = Router(checks, timeout)
@@ -47,6 +48,10 @@ class Pool:
         if self._router:
             self._router.say = say
 
+    def spread_runs(self) -> None:
+        """Send each request where the fewest are in flight, even if it names a run."""
+        self._keeps_runs = False
+
     def score(self, request: Request, seconds: float) -> Reply:
         if not self._router:
             return _named(self.addresses[0], self._only.score(request, seconds))
@@ -54,7 +59,8 @@ class Pool:
         def start(address: str, left: float) -> Any:
             return in_thread(partial(self._transports[address].score, request, left))
 
-        return _named(*_run(self._router.route(request.run_id, start, seconds, is_scoring=True)))
+        run_id = request.run_id if self._keeps_runs else ""
+        return _named(*_run(self._router.route(run_id, start, seconds, is_scoring=True)))
 
     def info(self, seconds: float) -> Info:
         return _run(self._router.info(seconds)) if self._router else self._only.info(seconds)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tallgrass.cli.options import AsJson, ScorerNames, Timeout, time_option
+from tallgrass.cli.options import AsJson, ScorerNames, Timeout, Wait
 from tallgrass.cost.money import check_usd
 from tallgrass.protocol.request import check_id
 from tallgrass.scorers.lookup import EMBEDDED, one_name
@@ -47,12 +47,7 @@ class BatchFlags:
         ),
     ] = None
     timeout: Timeout = DEFAULT_TIMEOUT
-    wait: Annotated[
-        float | None,
-        time_option(
-            "How long to wait for a scorer that stops answering. By default, 10m.", most=10**7
-        ),
-    ] = None
+    wait: Wait = None
     verbose: Annotated[bool, typer.Option("--verbose", help="Print every decision.")] = False
     as_json: AsJson = False
     budget: Annotated[

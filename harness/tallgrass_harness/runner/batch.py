@@ -13,6 +13,7 @@ from tallgrass.protocol.errors import described
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun
 from tallgrass.scorers.lookup import EMBEDDED, ScorerForSeed, open_scorer, servers_of
+from tallgrass.scorers.retry import Retrier, RetryingScorer
 from tallgrass.system.console import progress
 from tallgrass_harness.runner.capped import CappedScorer
 from tallgrass_harness.runner.cores import usable_cores
@@ -22,7 +23,6 @@ from tallgrass_harness.runner.jobs import Job, locate_scorer
 from tallgrass_harness.runner.monitor import Monitor
 from tallgrass_harness.runner.progress import ProgressDisplay
 from tallgrass_harness.runner.progress_sender import ProgressSender, sender_for
-from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 from tallgrass_harness.runs.budget import BatchBudget
 
 _POLL_SECONDS = 0.2

@@ -23,12 +23,11 @@ from typing import IO, Any, cast
 from tallgrass import Info, Reply, Request, Scorer, TallgrassError
 from tallgrass.protocol.errors import described
 from tallgrass.scorers.lookup import open_scorer
+from tallgrass.scorers.retry import Retrier, RetryingScorer, Stopped
 from tallgrass.system.console import progress
 from tallgrass.system.threads import in_thread
-from tallgrass_harness.game import Stopped
 from tallgrass_harness.runner.crashes import Crashed, cause_of
 from tallgrass_harness.runner.jobs import Job, Observer
-from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 
 _STOP, _ANSWER = "stop", "answer"
 _FAILED, _ASK = "failed", "ask"

@@ -27,8 +27,9 @@ from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun, Details, Line, PlanPart, Settings, Summary
 from tallgrass.scorers.embedded import check_suits_sprout
 from tallgrass.scorers.lookup import EMBEDDED, PLAYERS, served
+from tallgrass.scorers.retry import Stopped
 from tallgrass.system.console import progress
-from tallgrass_harness.game import Playable, Stopped, WithDefaults
+from tallgrass_harness.game import Playable, WithDefaults
 from tallgrass_harness.loop import Run, Standing, check_priced
 from tallgrass_harness.plugins.plugin import Plugin, Reopener
 from tallgrass_harness.runner.player_check import CheckedScorer

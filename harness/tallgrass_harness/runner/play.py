@@ -17,6 +17,7 @@ from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import Settings
 from tallgrass.scorers.embedded import check_suits_sprout
 from tallgrass.scorers.lookup import EMBEDDED, one_name, open_scorer, servers_of
+from tallgrass.scorers.retry import Retrier, RetryingScorer
 from tallgrass_harness.game import Playable
 from tallgrass_harness.plugins.game_class import GameClass, GameClassPlugin
 from tallgrass_harness.plugins.plugin import Plugin
@@ -25,7 +26,6 @@ from tallgrass_harness.runner.jobs import Maker, new_jobs, uses_default_model
 from tallgrass_harness.runner.monitor import Monitor
 from tallgrass_harness.runner.progress import ProgressDisplay
 from tallgrass_harness.runner.progress_sender import sender_for
-from tallgrass_harness.runner.retry import Retrier, RetryingScorer
 
 
 def play(

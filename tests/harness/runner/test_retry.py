@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tallgrass.protocol.errors import Unavailable, Unreached
-from tallgrass_harness.runner.retry import Retrier
+from tallgrass.scorers.retry import Retrier
 from tests.support.processes import (
     COMMAND,
     ENVIRONMENT,

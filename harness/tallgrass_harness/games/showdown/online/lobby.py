@@ -6,8 +6,8 @@ from collections import deque
 from threading import Event
 
 from tallgrass import TallgrassError
+from tallgrass.scorers.retry import Stopped
 from tallgrass.system.console import printable, progress
-from tallgrass_harness.game import Stopped
 from tallgrass_harness.games.showdown.dex import to_id
 from tallgrass_harness.games.showdown.online.connection import RECONNECTED, Connection
 

@@ -9,7 +9,6 @@ from typing import TypeVar
 from tallgrass import DeadlineExceeded, Info, Reply, Request, Scorer, Unavailable
 from tallgrass.protocol.errors import Unreached, asked_pause
 from tallgrass.system.console import printable, progress
-from tallgrass_harness.game import Stopped
 
 DEFAULT_WAIT = 600.0
 _PAUSE_SECONDS = 0.5
@@ -18,8 +17,12 @@ _SECONDS_BETWEEN_LINES = 30
 _Result = TypeVar("_Result")
 
 
+class Stopped(Exception):
+    """The user stopped the work while it was waiting."""
+
+
 class Retrier:
-    """Calls a scorer until it answers. Its games share one, so that each absence is told once."""
+    """Calls a scorer until it answers. Its callers share one, so that each absence is told once."""
 
     def __init__(self, seconds: float | None, stop: Event, *, is_embedded: bool) -> None:
         """Unless `seconds` is given, a scorer that has never been reached is a wrong address."""
@@ -67,7 +70,8 @@ class Retrier:
             raise Unavailable(f"gave up on the scorer after {self._seconds:g} s: {error}")
         left = self._seconds - waited
         with self._lock:
-            if self._told is None or time.monotonic() > self._told + _SECONDS_BETWEEN_LINES:
+            is_due = self._told is None or time.monotonic() > self._told + _SECONDS_BETWEEN_LINES
+            if is_due and not self._stop.is_set():
                 self._told = time.monotonic()
                 progress.print(printable(f"Waiting up to {left:,.0f} s for the scorer: {error}"))
         if self._stop.wait(min(left, max(_PAUSE_SECONDS, asked_pause(error)))):
