@@ -102,3 +102,17 @@ def test_what_is_no_json_object_is_refused(document, phrase):
 def test_every_public_class_has_a_docstring_of_its_own():
     public = {name: vars(getattr(tallgrass, name))["__doc__"] for name in tallgrass.__all__}
     assert [name for name, text in public.items() if not text or text.startswith(f"{name}(")] == []
+
+
+def test_an_unknown_field_is_absent_if_it_is_null_and_refused_by_name_if_not():
+    def document(top=None, question=None, criteria=None):
+        noul = {"type": "noul", "criteria": {"maybe": criteria}, "labels": question}
+        choice = {"type": "choice", "criteria": {"a": None}}
+        return {"state": {"kept": None}, "questions": {"n": noul, "c": choice}, "images": top}
+
+    assert Request.from_json(document()) == Request(
+        {"kept": None}, {"n": Noul(), "c": Choice(["a"])}
+    )
+    for name, given in {"images": [[]], "labels": [None, ""], "maybe": [None, None, 0]}.items():
+        with pytest.raises(InvalidRequest, match=f"unknown field '{name}'"):
+            Request.from_json(document(*given))

@@ -73,7 +73,8 @@ def _findings(installed: Iterable[Finding], scorer: str) -> Iterator[Finding]:
 
 
 def _check_scorer(name: str) -> Finding:
-    request = Request("The light is red.", {"check": Choice(["stop", "go"])}, run_id="doctor")
+    question = Choice(["stop", "go"], "What should the driver do?")
+    request = Request("The light is red.", {"check": question}, run_id="doctor")
     try:
         with open_scorer(name, [DEFAULT_MODEL]) as scorer_for:
             scorer = scorer_for(0)

@@ -85,10 +85,10 @@ class Address:
     def target(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
-    def channel_options(self) -> list[tuple[str, int]]:
+    def channel_options(self, proxy_url: str = "") -> list[tuple[str, int | str]]:
         return [
-            # gRPC would send even loopback calls to the proxy in $http_proxy.
-            ("grpc.enable_http_proxy", int(not self.is_loopback)),
+            # Left to itself, gRPC would send even loopback calls to the proxy in $http_proxy.
+            ("grpc.http_proxy", proxy_url) if proxy_url else ("grpc.enable_http_proxy", 0),
             # Despite its name, the time allowed for one attempt to connect (20 s by default).
             ("grpc.min_reconnect_backoff_ms", 5_000),
             # Find a scorer that has come back within a second, not gRPC's two minutes.

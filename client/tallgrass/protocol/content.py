@@ -125,9 +125,9 @@ def as_object(document: object, what: str) -> dict[str, Any]:
 
 
 def known_fields(document: object, what: str, known: tuple[str, ...]) -> dict[str, Any]:
-    """A JSON object's fields, with None for those that it lacks. An unknown field is an error."""
+    """A JSON object's fields, with None for those that it lacks. An unknown one must be null."""
     given = as_object(document, what)
-    for key in given:
-        if key not in known:
+    for key, value in given.items():
+        if key not in known and value is not None:
             raise InvalidRequest(f"unknown field {quote(key)}; {what} has {', '.join(known)}")
     return {key: given.get(key) for key in known}

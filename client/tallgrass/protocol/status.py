@@ -23,6 +23,8 @@ ID_HEADERS = {
     "batch_id": "Tallgrass-Batch-Id",
     "request_id": "Tallgrass-Request-Id",
 }
+# What Cloudflare and its like answer when the server behind them does not.
+PROXY_STATUSES = (*range(520, 528), 530, 598, 599)
 
 
 class Status(NamedTuple):
@@ -41,7 +43,7 @@ STATUSES = (
     Status(BudgetSpent, StatusCode.FAILED_PRECONDITION, (402,)),
     Status(UnknownModel, StatusCode.NOT_FOUND, (404,)),
     Status(Overloaded, StatusCode.RESOURCE_EXHAUSTED, (529, 429)),
-    Status(Unavailable, StatusCode.UNAVAILABLE, (503, 502)),
+    Status(Unavailable, StatusCode.UNAVAILABLE, (503, 502, *PROXY_STATUSES)),
     Status(DeadlineExceeded, StatusCode.DEADLINE_EXCEEDED, (504, 408)),
 )
 _INTERNAL = Status(TallgrassError, StatusCode.INTERNAL, (500,))

@@ -8,9 +8,11 @@ from tallgrass.protocol.errors import (
     DeadlineExceeded,
     InputError,
     TallgrassError,
+    Unavailable,
     Unreached,
 )
 from tallgrass.transport.credentials import API_KEY, CA_FILE
+from tallgrass.transport.proxy import Proxy
 
 _CAUSES = {
     "refused|all connection attempts": "connection refused",
@@ -45,10 +47,19 @@ def no_connection(address: object, details: str) -> TallgrassError:
     )
 
 
-def too_late(address: object, timeout: float) -> DeadlineExceeded:
+def too_late(address: object, timeout: float, proxy: Proxy | None = None) -> DeadlineExceeded:
+    way = f" through {proxy}" if proxy else ""
     return DeadlineExceeded(
-        f"the scorer at {address} did not answer within {timeout:g} s; raise the timeout"
+        f"the scorer at {address} did not answer within {timeout:g} s{way}; raise the timeout"
     )
+
+
+def error_page(address: object, status: int, proxy: Proxy | None) -> TallgrassError:
+    """The error for a page that a proxy sends in the scorer's place."""
+    who = proxy or "a proxy"
+    if status < 500:
+        return AccessDenied(f"{who} denies access to the scorer at {address} (status {status})")
+    return Unavailable(f"{who} got no answer from the scorer at {address} (status {status})")
 
 
 def no_accounts(address: object) -> InputError:

@@ -22,15 +22,17 @@ from tallgrass.protocol.errors import (
     ScorerError,
     TallgrassError,
     Unavailable,
+    Unreached,
 )
 from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request, check_size
 from tallgrass.protocol.server_status import ServerStatus
-from tallgrass.protocol.status import RETRY_AFTER_MS, STATUSES
+from tallgrass.protocol.status import PROXY_STATUSES, RETRY_AFTER_MS, STATUSES
 from tallgrass.transport import failures
 from tallgrass.transport.credentials import Credentials
+from tallgrass.transport.proxy import find_proxy
 from tallgrass.v1 import scorer_pb2 as pb
 from tallgrass.v1.scorer_pb2_grpc import ScorerServiceStub
 
@@ -45,6 +47,8 @@ _KEEP_ALIVE = [
 # A statement can have a row for each of a million runs.
 _LARGE_REPLIES = [("grpc.max_receive_message_length", 2**30)]
 _NO_CONNECTION = re.compile(r"failed to connect|resolv|DNS", re.IGNORECASE)
+_OVER_TLS = re.compile(r"ssl|tls|certificate|peer name|hostname verification", re.IGNORECASE)
+_HTTP_STATUS = re.compile(r"http2 header with status: (\d+)")
 _LOST = re.compile(
     r"socket closed|connection reset|ping timeout|keepalive|broken pipe|goaway|recvmsg",
     re.IGNORECASE,
@@ -63,6 +67,10 @@ class GrpcTransport:
         self._trusted = credentials.trusted() if self._address.tls else None
         headers = credentials.headers(self._address.host, tls=self._address.tls)
         self._metadata = tuple(headers.items())
+        proxy = find_proxy(str(self._address))
+        # gRPC can use no other kind, and goes straight to the scorer.
+        self._proxy = proxy if proxy and proxy.scheme == "http" else None
+        self._unused_proxy = None if self._proxy else proxy
         self._channel: Any = None
         self._owner = 0
         self._connecting = threading.Lock()
@@ -125,7 +133,8 @@ class GrpcTransport:
 
     def _open(self, channels: Any) -> Any:
         target = self._address.target
-        options = self._address.channel_options() + _KEEP_ALIVE + _LARGE_REPLIES
+        proxy_url = self._proxy.url if self._proxy else ""
+        options = [*self._address.channel_options(proxy_url), *_KEEP_ALIVE, *_LARGE_REPLIES]
         if not self._address.tls:
             return channels.insecure_channel(target, options)
         roots = self._trusted.encode() if self._trusted else None
@@ -143,14 +152,17 @@ class GrpcTransport:
     def _error_of(self, error: Any) -> TallgrassError:
         code, details, address = error.code(), error.details() or "", self._address
         if code is StatusCode.UNAVAILABLE and _NO_CONNECTION.search(details):
-            return failures.no_connection(address, details)
+            return self._no_connection(details)
+        page = _HTTP_STATUS.search(details)
+        if page and int(page[1]) in (502, 503, 504, *PROXY_STATUSES):
+            return failures.error_page(address, int(page[1]), None)
         # A server that is stopping cancels the calls that it has not begun.
         if code is StatusCode.CANCELLED or (
             code is StatusCode.UNAVAILABLE and _LOST.search(details)
         ):
             return Unavailable(f"the connection to {address} was lost")
         if code is StatusCode.DEADLINE_EXCEEDED:
-            return failures.too_late(address, self._timeout)
+            return failures.too_late(address, self._timeout, self._proxy)
         if code in (StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED):
             return failures.key_refused(address, self._key)
         if code is StatusCode.RESOURCE_EXHAUSTED:
@@ -165,6 +177,17 @@ class GrpcTransport:
         return next(
             known, ScorerError(f"the scorer at {address} failed with {code.name}: {details}")
         )
+
+    def _no_connection(self, details: str) -> TallgrassError:
+        if self._proxy and not _OVER_TLS.search(details):
+            return self._proxy.failure(self._address, details)
+        error = failures.no_connection(self._address, details)
+        if self._unused_proxy and isinstance(error, Unreached):
+            return Unreached(
+                f"no connection to {self._address}, and gRPC cannot use {self._unused_proxy}; "
+                "give the scorer's HTTP address, or an http:// proxy in $grpc_proxy"
+            )
+        return error
 
 
 def _encode(request: Request) -> pb.ScoreOptionsRequest:

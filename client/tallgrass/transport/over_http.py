@@ -16,7 +16,6 @@ import httpx
 from tallgrass.cost.statement import Query, Statement
 from tallgrass.cost.wire import query_to_parameters, statement_from_json
 from tallgrass.monitoring.client_span import trace_headers
-from tallgrass.protocol.address import is_loopback
 from tallgrass.protocol.content import compact, quote
 from tallgrass.protocol.errors import (
     AccessDenied,
@@ -32,16 +31,21 @@ from tallgrass.protocol.progress import ProgressReport
 from tallgrass.protocol.reply import Reply
 from tallgrass.protocol.request import Request, check_size, labelled
 from tallgrass.protocol.server_status import ServerStatus, status_from_json
-from tallgrass.protocol.status import ID_HEADERS, RETRY_AFTER_MS, STATUSES
+from tallgrass.protocol.status import ID_HEADERS, PROXY_STATUSES, RETRY_AFTER_MS, STATUSES
 from tallgrass.protocol.system_one import info_from_json, reply_from_json
 from tallgrass.transport import failures
 from tallgrass.transport.credentials import Credentials
+from tallgrass.transport.instructions import MissingInstructions, with_stand_in
+from tallgrass.transport.proxy import find_proxy
+from tallgrass.transport.web import naming, proxied_transport
 
 _Client = TypeVar("_Client", httpx.Client, httpx.AsyncClient)
 
 _CONNECT_SECONDS = 10
 _LONGEST_MESSAGE = 600
 _NO_ROUTE = (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED)
+# With no JSON, these come from a proxy and not from the scorer.
+_ERROR_PAGES = (403, 502, 503, 504, *PROXY_STATUSES)
 
 
 class HttpTransport:
@@ -51,15 +55,12 @@ class HttpTransport:
         self._root, self._key, self._timeout = _root_of(address), credentials.api_key, timeout
         url = httpx.URL(self._root)
         trusted = credentials.trusted() if url.scheme == "https" else None
-        roots = (
+        self._roots = (
             ssl.create_default_context(cadata=trusted) if trusted else httpx.create_ssl_context()
         )
-        self._options: dict[str, Any] = {
-            "headers": credentials.headers(url.host, tls=url.scheme == "https"),
-            "verify": roots,
-            # httpx would send even loopback calls to the proxy in $http_proxy.
-            "trust_env": not is_loopback(url.host),
-        }
+        self._headers = credentials.headers(url.host, tls=url.scheme == "https")
+        self._proxy = find_proxy(self._root)
+        self._instructions = MissingInstructions(self._root)
         # A client for each call in flight: one client's pool takes time by the square of its size.
         self._idle: list[Any] = []
         self._made: list[Any] = []
@@ -70,8 +71,13 @@ class HttpTransport:
     def score(self, request: Request, seconds: float) -> Reply:
         if not request.model and self._default_model is None:
             self.info(seconds)
+        deadline = time.monotonic() + seconds
         with self._client(httpx.Client) as client:
-            response = client.post(**self._post(request, seconds))
+            for stand_in in self._instructions.stand_ins(request):
+                left = max(0.001, deadline - time.monotonic())
+                response = client.post(**self._post(request, stand_in, left))
+                if self._instructions.settles(request, stand_in, response):
+                    break
         return reply_from_json(self._read(response), request)
 
     def info(self, seconds: float) -> Info:
@@ -102,12 +108,17 @@ class HttpTransport:
             await self.info_async(seconds)
         with self._client(httpx.AsyncClient) as client:
             async with asyncio.timeout(seconds):
-                response = await client.post(**self._post(request, seconds))
+                for stand_in in self._instructions.stand_ins(request):
+                    response = await client.post(**self._post(request, stand_in, seconds))
+                    if self._instructions.settles(request, stand_in, response):
+                        break
         return reply_from_json(self._read(response), request)
 
     async def info_async(self, seconds: float) -> Info:
         with self._client(httpx.AsyncClient) as client:
-            return self._info(await client.get(f"{self._root}/v1/models", timeout=_limits(seconds)))
+            async with asyncio.timeout(seconds):
+                response = await client.get(f"{self._root}/v1/models", timeout=_limits(seconds))
+        return self._info(response)
 
     async def close_async(self) -> None:
         while self._made:
@@ -121,24 +132,33 @@ class HttpTransport:
         try:
             client = self._idle.pop()
         except IndexError:
-            self._made.append(client := kind(**self._options))
+            self._made.append(client := kind(headers=self._headers, transport=self._link(kind)))
         try:
-            yield client
+            with naming(self._proxy, self._root):
+                yield client
         except httpx.ConnectTimeout:
             raise failures.no_connection(self._root, "timed out") from None
         except (httpx.TimeoutException, TimeoutError):
-            raise failures.too_late(self._root, self._timeout) from None
+            raise failures.too_late(self._root, self._timeout, self._proxy) from None
         except httpx.DecodingError as error:
             raise BadReply(f"the reply from {self._root} cannot be decoded: {error}") from None
         except httpx.TransportError as error:
+            if self._proxy and not isinstance(error, httpx.ConnectError):
+                raise self._proxy.failure(self._root, str(error)) from None
             raise failures.no_connection(self._root, str(error) or "closed") from None
         finally:
             self._idle.append(client)
 
-    def _post(self, request: Request, seconds: float) -> dict[str, Any]:
+    def _link(self, kind: type[_Client]) -> Any:
+        proxy_url = self._proxy.url if self._proxy else None
+        if kind is httpx.AsyncClient:
+            return httpx.AsyncHTTPTransport(verify=self._roots, proxy=proxy_url)
+        return proxied_transport(self._proxy, verify=self._roots)
+
+    def _post(self, request: Request, stand_in: str | None, seconds: float) -> dict[str, Any]:
         if not request.model and self._default_model:
             request = labelled(request, model=self._default_model)
-        body = compact(request.to_json()).encode()
+        body = compact(with_stand_in(request, stand_in)).encode()
         check_size(len(body))
         headers = {"content-type": "application/json", **trace_headers(self._root)}
         for name, header in ID_HEADERS.items():
@@ -177,6 +197,12 @@ class HttpTransport:
             document = response.json()
         except (ValueError, RecursionError):
             document = None
+        if self._proxy and response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+            raise self._proxy.failure(self._root, str(response.status_code))
+        if document is None and response.status_code in _ERROR_PAGES:
+            is_page = response.text.lstrip().startswith("<")
+            if self._proxy or is_page or response.status_code >= httpx.codes.GATEWAY_TIMEOUT:
+                raise failures.error_page(self._root, response.status_code, self._proxy)
         if not response.is_success:
             raise self._error_of(response, _message(document))
         if document is None:
