@@ -113,6 +113,6 @@ def test_an_unknown_field_is_absent_if_it_is_null_and_refused_by_name_if_not():
     assert Request.from_json(document()) == Request(
         {"kept": None}, {"n": Noul(), "c": Choice(["a"])}
     )
-    for name, given in {"images": [[]], "labels": [None, ""], "maybe": [None, None, 0]}.items():
+    for name, held in {"images": [[]], "labels": [None, ""], "maybe": [None, None, 0]}.items():
         with pytest.raises(InvalidRequest, match=f"unknown field '{name}'"):
-            Request.from_json(document(*given))
+            Request.from_json(document(*held))
