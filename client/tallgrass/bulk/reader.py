@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from tallgrass.protocol.request import Request
 from tallgrass.system.files import UNDECODABLE, read_lines
 
 _BESIDE_THE_REQUEST = ("id", "expected", "tags")
+_MOST_LINES_SEEN = 1000
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,29 @@ def parse_lines(lines: Iterable[str], path: Path) -> Iterator[RequestLine]:
         texts = (one for one in chain([second] if second else [], texts))
     for number, text in texts:
         yield _parse(number, text)
+
+
+def looks_like_jsonl(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
+    """Whether a file has a request on each line, and not just one; and all of its lines again."""
+    seen: list[str] = []
+    found: list[set[str]] = []
+    is_jsonl = False
+    for text in islice(lines, _MOST_LINES_SEEN):
+        seen.append(text)
+        if not _is_blank(text):
+            found.append(_keys(text))
+            is_labelled = not found[0].isdisjoint(_BESIDE_THE_REQUEST)
+            is_jsonl = is_labelled or (len(found) == 2 and "questions" in found[0] | found[1])
+            if is_jsonl or len(found) == 2:
+                break
+    return is_jsonl, chain(seen, lines)
+
+
+def _keys(text: str) -> set[str]:
+    try:
+        return set(as_object(parse_json(text, ""), ""))
+    except InvalidRequest:
+        return set()
 
 
 def _is_blank(text: str) -> bool:

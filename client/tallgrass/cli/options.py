@@ -42,16 +42,16 @@ RequestFile = Annotated[
         help="A state and questions about it, as System One JSON. - reads standard input.",
     ),
 ]
-_WHO_ANSWERS = (
+WHO_ANSWERS = (
     "Who answers: embedded, a server that starts and stops with this command; a running "
     "server, as grpc(s)://HOST:PORT or http(s)://HOST:PORT; or a player with no model: "
     "random, markers, reference, or one that a game's package installs."
 )
 SEVERAL_SCORERS = "Repeat it to spread the games over servers that host the same models."
-_scorer = partial(typer.Option, "--scorer", envvar="TALLGRASS_SCORER", metavar="SCORER")
-ScorerName = Annotated[str, _scorer(help=_WHO_ANSWERS)]
+scorer_option = partial(typer.Option, "--scorer", envvar="TALLGRASS_SCORER", metavar="SCORER")
+ScorerName = Annotated[str, scorer_option(help=WHO_ANSWERS)]
 ScorerNames = Annotated[
-    list[str] | None, _scorer(help=f"{_WHO_ANSWERS} By default, embedded. {SEVERAL_SCORERS}")
+    list[str] | None, scorer_option(help=f"{WHO_ANSWERS} By default, embedded. {SEVERAL_SCORERS}")
 ]
 Timeout = Annotated[
     float, time_option("The time allowed for one request, such as 90, 90s or 30m.", least=0.001)

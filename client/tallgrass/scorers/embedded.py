@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError, ScorerError
+from tallgrass.protocol.request import Request
 from tallgrass.scorers.domain import sprout_domain
 from tallgrass.system.install import CPU_EXTRA
 
@@ -45,6 +47,15 @@ def embedded_scorer(models: Sequence[str]) -> Iterator[str]:
                 server.wait(_STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 server.kill()
+
+
+def check_starts_no_download(request: Request, source: object) -> None:
+    """Refuse a model that only a file names, and no flag. `source` says where the request is."""
+    if request.model not in ("", DEFAULT_MODEL):
+        raise InputError(
+            f"{source} asks for the model {quote(request.model)}, and a file alone starts no "
+            "download. Name it with --model too, or name a server that hosts it with --scorer"
+        )
 
 
 def check_suits_sprout(details: Mapping[str, Any], how_to_name: str = "with --model NAME") -> None:

@@ -6,7 +6,7 @@ import json
 import os
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,13 @@ UNDECODABLE = "\udcff"
 codecs.register_error("tallgrass.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
 
+def is_file(path: Path) -> bool:
+    """Whether an input can be read twice, as standard input and pipes cannot."""
+    if str(path) == "-" or str(path.parent) in ("/dev", "/dev/fd"):
+        return False
+    return path.is_file()
+
+
 def read_text(path: Path) -> str:
     """Read UTF-8, -16 or -32, with or without a BOM, with any line ends. `-` is standard input."""
     try:
@@ -42,6 +49,18 @@ def read_text(path: Path) -> str:
             f"{path} is not UTF-8 or UTF-16 text (byte {error.start:,}); save it as UTF-8"
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def join_lines(lines: Iterable[str], path: Path) -> str:
+    """As read_text, for lines that read_lines has given."""
+    text = io.StringIO()
+    for line in lines:
+        if UNDECODABLE in line:
+            raise InputError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8")
+        if text.tell() + len(line) > LIMITS.max_request_bytes:
+            raise InputError(f"{path} is over the limit of 2 MiB")
+        text.write(f"{line}\n")
+    return text.getvalue().removesuffix("\n")
 
 
 def read_lines(path: Path, longest: int) -> Iterator[str]:
@@ -84,7 +103,11 @@ class _Peeked(io.RawIOBase):
 
 def read_request(path: Path) -> Request:
     """Read a request written as System One JSON."""
-    text = read_text(path)
+    return parse_request(read_text(path), path)
+
+
+def parse_request(text: str, path: Path) -> Request:
+    """As read_request, for the file's text."""
     try:
         check_size(len(text.encode()))
         if not text.strip():

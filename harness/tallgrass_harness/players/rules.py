@@ -18,12 +18,15 @@ class _RulePlayer(RandomPlayer):
     def score(self, request: Request) -> Reply:
         given = (rules(request, self._seed, self) for rules in self._rules)
         weights = next(filter(None, given), {})
-        shares = {
-            name: [weights[name][label] for label in question.options]
-            if name in weights and isinstance(question, Choice)
-            else self.weights(question.size)
-            for name, question in request.questions.items()
-        }
+        shares = {}
+        for name, question in request.questions.items():
+            # Choices are equal whatever their order, so one that is asked again is answered alike.
+            same = (weights[one] for one in weights if request.questions.get(one) == question)
+            known = weights.get(name) or next(same, None)
+            if known and isinstance(question, Choice):
+                shares[name] = [known[label] for label in question.options]
+            else:
+                shares[name] = self.weights(question.size)
         return answer(request, shares, self.name)
 
 
