@@ -31,7 +31,7 @@ def test_every_flag_of_every_command_takes_a_list_or_is_refused_twice():
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
-        ([*SCORE, "--scorer=random", "--scorer", "markers"], "--scorer is given 2 times"),
+        ([*SCORE, "--model=a", "--model", "b"], "--model is given 2 times"),
         (["play", "showdown", "--facts", "--no-facts"], "--facts or --no-facts is given 2 times"),
     ],
 )

@@ -69,7 +69,9 @@ class LineScorer:
             return stored
         model = settings.model or line.request.model
         asked = Asked(hash_of(line), self.model_for(model), settings.orders)
-        if stored and stored.fields.asked == asked and _is_refusal(stored):
+        # A default model can refuse what it answers when it is named.
+        failed = asked if model else Asked(asked.request, f"default {asked.model}", asked.orders)
+        if stored and stored.fields.asked == failed and _is_refusal(stored):
             return stored
         seed = ascii([self._job, line.number, asked.request]).encode()
         request_id = hashlib.blake2b(seed, digest_size=12).hexdigest()
@@ -77,9 +79,9 @@ class LineScorer:
         outcome = self._retrier.call(partial(self._ask, request))
         if isinstance(outcome, UnknownModel) and (settings.model or not model):
             raise outcome
-        if not isinstance(outcome, Reply):
-            outcome = type(outcome)(f"line {line.number}: {outcome}")
-        return result_of(line, outcome, asked)
+        if isinstance(outcome, Reply):
+            return result_of(line, outcome, asked)
+        return result_of(line, type(outcome)(f"line {line.number}: {outcome}"), failed)
 
     def _ask(self, request: Request) -> _Outcome:
         outcome = self._try(request, self._settings.orders)

@@ -141,8 +141,8 @@ def _reporting(job: Job, as_json: bool) -> Iterator[None]:
     totals = job.totals
     try:
         yield
-    except BaseException:
-        if totals.answered > totals.answered_before:
+    except BaseException as error:
+        if totals.answered > totals.answered_before and not isinstance(error, BrokenPipeError):
             way_on = ". The same command goes on from there" if job.out else ""
             progress.print(f"Stopped with {totals}{way_on}")
         raise

@@ -208,12 +208,13 @@ def test_a_scorer_that_now_has_another_model_adds_nothing(folder, change):
     assert folder.outcomes() == [1]
 
 
-def test_a_line_that_one_model_refused_is_put_to_another(folder):
+@pytest.mark.parametrize("model", ["m", "other"])
+def test_a_line_that_the_default_model_refused_is_put_to_one_that_is_named(folder, model):
     folder.write(1)
     folder.mock.fault = lambda state: (422, {"error": "not made for this"})
     folder.score()
     folder.mock.fault = lambda state: None
-    assert (folder.score("--model=other").returncode, folder.outcomes()) == (0, [1])
+    assert (folder.score("--model", model).returncode, folder.outcomes()) == (0, [1])
 
 
 @pytest.mark.parametrize(
