@@ -148,10 +148,10 @@ def test_a_malformed_proxy_is_refused_by_its_variables_name(monkeypatch, scheme,
     ],
 )
 def test_a_proxy_that_fails_is_named(choose, monkeypatch, scheme, kind, fault, error, words):
-    is_asked_for = kind == "http" or (fault or {}).get("login")
+    login = "ash:s3cret@" if kind == "http" or "login" in (fault or {}) else ""
     with forward_proxy(**fault or {}) as (proxy, _):
         proxy = f"127.0.0.1:{free_port()}" if fault is None else proxy
-        set_proxies(monkeypatch, all_proxy=f"{kind}://{'ash:s3cret@' * bool(is_asked_for)}{proxy}")
+        set_proxies(monkeypatch, all_proxy=f"{kind}://{login}{proxy}")
         with pytest.raises(error, match=rf"{proxy} in \$all_proxy ({words})") as caught:
             choose(f"{scheme}://{HOST}")
     assert not any(word in str(caught.value) for word in ("s3cret", "tallgrass serve", "API key"))

@@ -28,7 +28,7 @@ _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443, "socks5h": 1080}
 _SOCKS = ("socks", "socks5", "socks5h")
 _STATUS = re.compile(r"(?:^|response code |http )([1-5]\d\d)\b")
 _CAUSES = {
-    "could not connect|unreachable": "cannot reach it",
+    "server could not connect|unreachable|destination": "cannot reach it",
     "refused|all connection attempts": "refuses the connection",
     "resolv|dns|name or service|nodename": "has an unknown host name",
     "timed out|timeout": "does not answer",
@@ -85,6 +85,12 @@ def find_proxy(url: str) -> Proxy | None:
     names = (name for name in _VARIABLES.get(scheme, ()) if settings.get(name, "").strip())
     name = next(names, None)
     return _parse(settings[name], name) if name else None
+
+
+def proxy_note() -> str:
+    """Words for the end of a failed download by pip or npm, which read the variables themselves."""
+    proxy = find_proxy("https://registry.invalid")
+    return f"; check {proxy}" if proxy else ""
 
 
 def _parse(value: str, name: str) -> Proxy:

@@ -71,6 +71,15 @@ class ModelFlags:
             "Repeatable.",
         ),
     ] = None
+    aliases: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--alias",
+            metavar="NAME=MODEL",
+            help="Answer requests for NAME with a hosted model, for clients that ask for a fixed "
+            "name such as jev-1.13.0. Repeatable.",
+        ),
+    ] = None
     instruction: Instruction = None
     engine: Engine = EngineName.AUTO
     engine_arguments: EngineArguments = None
@@ -94,6 +103,7 @@ class ModelFlags:
             self.cascade_threshold,
             self.temperatures or (),
             default_is_named=models[:1] != [""],
+            aliases=self.aliases or (),
         )
 
 

@@ -173,7 +173,8 @@ class Gateway:
                 if model is None:
                     hosted = ", ".join(info.name for info in self.info().models)
                     raise UnknownModel(
-                        f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}"
+                        f"unknown model {quote(incoming.model)}; this scorer hosts {hosted}. "
+                        "`tallgrass serve --alias NAME=MODEL` gives one of them another name"
                     )
                 return await self._answer(model, incoming, meter)
         except BaseException as error:

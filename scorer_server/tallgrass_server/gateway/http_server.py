@@ -2,14 +2,18 @@
 
 import math
 import re
+import secrets
+from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from functools import partial
+from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
+from grpc import StatusCode
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from tallgrass.cost.wire import query_from_parameters, statement_to_json
@@ -18,7 +22,7 @@ from tallgrass.protocol.content import as_object, compact, known_fields, parse_j
 from tallgrass.protocol.errors import AccessDenied, InvalidRequest, Overloaded, Unavailable
 from tallgrass.protocol.info import LIMITS
 from tallgrass.protocol.progress import ProgressReport
-from tallgrass.protocol.request import Request
+from tallgrass.protocol.request import Request, check_id
 from tallgrass.protocol.status import ID_HEADERS, status_of
 from tallgrass.protocol.system_one import (
     info_to_json,
@@ -31,6 +35,7 @@ from tallgrass_server.gateway.core import Gateway, Incoming, parse
 from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.failures import explain
 from tallgrass_server.gateway.recording import recording_middlewares
+from tallgrass_server.monitoring.call_record import note_ids
 
 _HEALTH = "/health"
 # Any other call reads the accounts: the costs, the ledger or the metrics.
@@ -40,8 +45,9 @@ _PURPOSES = {
     "/v1/status": Purpose.DESCRIBING,
     "/v1/progress": Purpose.PROGRESS,
 }
-# What typesafe-sdk asks for unless it is told otherwise.
-_SDK_DEFAULT = "jev-latest"
+# typesafe-sdk reads the first. Bobcat's own server, and many proxies, use the second.
+_REPLY_ID_HEADERS = ("x-typesafe-request-id", "x-request-id")
+_NO_ROUTE = "there is no such route; requests go to POST /v1/systemone"
 # Prometheus sends it, as do the agents that stand in for it.
 _SCRAPER = "X-Prometheus-Scrape-Timeout-Seconds"
 _KEY: "web.RequestKey[Key | None]" = web.RequestKey("key")
@@ -66,7 +72,7 @@ def system_one_app(
         given = document if isinstance(document, dict) else {}
         model, questions = given.get("model"), given.get("questions")
         # One that is no string is for `decode` to refuse.
-        name = model if isinstance(model, str) and model != _SDK_DEFAULT else ""
+        name = model if isinstance(model, str) else ""
         ids = {field: unquote(request.headers.get(h, "")) for field, h in ID_HEADERS.items()}
         decode = partial(_decode, document, ids)
         count = len(questions) if isinstance(questions, dict) else 0
@@ -101,7 +107,8 @@ def system_one_app(
 
     async def health(request: web.Request) -> web.Response:
         if gateway.outage:
-            return web.json_response({"status": "unavailable"}, status=503)
+            body = _error_body(503, StatusCode.UNAVAILABLE, "the scorer cannot answer now")
+            return web.json_response({"status": "unavailable", **body}, status=503)
         return web.json_response({"status": "ok"})
 
     limit = LIMITS.max_request_bytes
@@ -155,19 +162,34 @@ def _guarded(
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        note_ids(request_id=(request_id := _request_id(request)))
         try:
             if request.path != open_path:
                 let_in(request)
             response = await handler(request)
         except web.HTTPException as error:
-            response = web.Response(status=error.status, body=error.body, headers=error.headers)
+            body = _error_body(error.status, StatusCode.UNIMPLEMENTED, _NO_ROUTE)
+            allowed = {"allow": error.headers["allow"]} if "allow" in error.headers else {}
+            response = web.json_response(body, status=error.status, headers=allowed)
         except Exception as error:
             response = _refusal(error)
+        in_header = percent_encode(request_id, safe="/:=+@,;")
+        response.headers.update(dict.fromkeys(_REPLY_ID_HEADERS, in_header))
         if "content-encoding" in request.headers and not request.content.is_eof():
             await _hang_up(request, response)
         return response
 
     return middleware
+
+
+def _request_id(request: web.Request) -> str:
+    """The id for a call's reply and the request log: the caller's if it is valid, or a new one."""
+    for header in (ID_HEADERS["request_id"], "x-request-id"):
+        with suppress(InvalidRequest):
+            check_id(given := unquote(request.headers.get(header, "")), header)
+            if given:
+                return given
+    return secrets.token_hex(12)
 
 
 def _refuse_web_pages(request: web.Request, *, on_loopback: bool) -> None:
@@ -202,5 +224,12 @@ def _refusal(error: Exception) -> web.Response:
     elif type(error) is AccessDenied:
         headers["www-authenticate"] = "Bearer"
     number = {RateLimited: 429, _TooLarge: 413, _Foreign: 403}.get(type(error), status.http[0])
-    body = {"error": {"code": status.grpc.name, "message": message}}
+    body = _error_body(number, status.grpc, message)
     return web.json_response(body, status=number, headers=headers)
+
+
+def _error_body(status: int, code: StatusCode, message: str) -> dict[str, object]:
+    """Our `error`, and System One's `detail`, which for a 422 is a list."""
+    listed = [{"loc": ["body"], "msg": message, "type": "value_error"}]
+    detail = listed if status == 422 else message
+    return {"error": {"code": code.name, "message": message}, "detail": detail}

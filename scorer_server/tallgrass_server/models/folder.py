@@ -37,13 +37,30 @@ def is_bobcat(folder: Path) -> bool:
 
 
 def chat_template(folder: Path) -> str | None:
+    """A model's template, from wherever transformers saves one. Of several, the default."""
     folder = prompt_folder(folder)
     if (file := folder / "chat_template.jinja").exists():
         return read_text(file)
-    template = read_object(folder / "tokenizer_config.json").get("chat_template")
-    if isinstance(template, list):
-        template = {entry.get("name"): entry.get("template") for entry in template}.get("default")
-    return template if isinstance(template, str) else None
+    named: dict[str, str] = {}
+    for name in ("tokenizer_config.json", "chat_template.json"):
+        named |= _by_name(read_object(folder / name).get("chat_template"))
+        if "default" in named:
+            return named["default"]
+    named |= {f.stem: read_text(f) for f in folder.glob("additional_chat_templates/*.jinja")}
+    if len(named) > 1 and "default" not in named:
+        raise InputError(
+            f"{folder} has the chat templates {', '.join(sorted(named))}, and none is the default; "
+            "save the one to use there as chat_template.jinja"
+        )
+    return named.get("default") or next(iter(named.values()), None)
+
+
+def _by_name(given: object) -> dict[str, str]:
+    """Templates by name, from one, a list of named ones, or an object."""
+    if isinstance(given, list):
+        given = {str(e.get("name")): e.get("template") for e in given if isinstance(e, dict)}
+    named = given if isinstance(given, dict) else {"default": given}
+    return {name: text for name, text in named.items() if text and isinstance(text, str)}
 
 
 def context_length(folder: Path) -> int | None:

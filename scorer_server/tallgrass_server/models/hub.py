@@ -4,11 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import errors, set_client_factory, snapshot_download
 from huggingface_hub.utils import logging as hub_logging
+from huggingface_hub.utils._http import hf_request_event_hook
 
-from tallgrass.protocol.errors import TallgrassError, UnknownModel
+from tallgrass.protocol.errors import ScorerError, TallgrassError, UnknownModel
 from tallgrass.system.console import progress
+from tallgrass.transport.web import WebTransport
 from tallgrass_server.models.catalogue import NAMES, Card
 from tallgrass_server.models.folder import missing_files
 
@@ -22,6 +24,7 @@ def snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
     patterns = _SMALL_FILES + (_WEIGHTS if weights else [])
     # Its notices about tokens and retries would bury our own one-line errors.
     hub_logging.set_verbosity_error()
+    set_client_factory(_client)
 
     def get(local: bool) -> Path:
         return Path(
@@ -49,12 +52,22 @@ def snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
         raise UnknownModel(f"{card.repository} has no revision {card.revision!r}") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise unknown_model(card.repository) from None
+    except ScorerError as error:
+        raise type(error)(f"cannot get {card.repository} from Hugging Face: {error}") from None
     except (OSError, httpx.HTTPError) as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise TallgrassError(
             f"cannot get {card.repository} from Hugging Face ({cause}); check the name and the "
             "network, or give a folder that holds the model"
         ) from None
+
+
+def _client() -> httpx.Client:
+    """The hub's usual client, with our reading of the proxy variables."""
+    hooks = {"request": [hf_request_event_hook]}
+    return httpx.Client(
+        transport=WebTransport(), event_hooks=hooks, follow_redirects=True, timeout=None
+    )
 
 
 def unknown_model(name: str) -> UnknownModel:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import httpx
 
-from tallgrass.protocol.errors import InputError, TallgrassError
+from tallgrass.protocol.errors import InputError, ScorerError, TallgrassError
 from tallgrass.system.files import read_text
+from tallgrass.transport.web import WebTransport
 
 OWN_INSTRUCTION = (
     "You are given a state and a question that lists candidates. Decide which candidate fits "
@@ -56,8 +57,9 @@ def bobcat_instruction(folder: Path, file: Path | None) -> str:
 
 def _fetch() -> str:
     try:
-        response = httpx.get(BOBCAT_SOURCE, follow_redirects=True, timeout=30).raise_for_status()
-    except httpx.HTTPError as error:
+        with httpx.Client(transport=WebTransport(), follow_redirects=True, timeout=30) as client:
+            response = client.get(BOBCAT_SOURCE).raise_for_status()
+    except (httpx.HTTPError, ScorerError) as error:
         raise TallgrassError(
             f"cannot fetch Bobcat's system text ({str(error).partition(chr(10))[0]}). Get "
             f"{BOBCAT_SOURCE} another way and pass it as --instruction FILE"

@@ -25,6 +25,7 @@ from tallgrass_server.prompt.encoder import Encoder
 from tallgrass_server.prompt.identifiers import pick_identifiers
 from tallgrass_server.prompt.pieces import question_pieces
 from tallgrass_server.prompt.template import render_frame
+from tallgrass_server.prompt.thinking import close_thought
 from tallgrass_server.prompt.word_ends import keeps_words_apart
 
 # Far more than any language takes. It bounds the work on a text that cannot be judged by its start.
@@ -70,6 +71,9 @@ class Compiler:
             read_object(files / "tokenizer_config.json"),
             bobcat=is_bobcats(instruction),
         )
+        if not is_bobcats(instruction):
+            ending = close_thought(frame.after_question, self._added.values())
+            frame = frame._replace(after_question=ending)
         self._before_state, self._before_question, self._after_question = (
             shipped.encode(text, add_special_tokens=False).ids for text in frame
         )

@@ -31,15 +31,18 @@ def render_frame(
 ) -> Frame:
     """Render a template: with Jinja's white-space rules for Bobcat, else with transformers'."""
     system = {"role": "system", "content": instruction}
-    conversations = [[system, {"role": "user", "content": _USER_TEXT}]]
+    user = {"role": "user", "content": _USER_TEXT}
+    conversations: list[list[Mapping[str, object]]] = [[system, user]]
     if not bobcat:
         # For templates that refuse a system message, or drop it.
-        conversations.append([{"role": "user", "content": f"{instruction}\n\n{_USER_TEXT}"}])
+        both = {"role": "user", "content": f"{instruction}\n\n{_USER_TEXT}"}
+        conversations += [[both], [_in_parts(system), _in_parts(user)]]
+        conversations += [[system, _in_parts(user)], [_in_parts(both)]]
     sandbox = ImmutableSandboxedEnvironment(
         trim_blocks=not bobcat, lstrip_blocks=not bobcat, extensions=["jinja2.ext.loopcontrols"]
     )
     source = _GENERATION_TAG.sub(lambda m: m[1] + ("endif" if m[2] else "if 1") + m[3], template)
-    problem = "it leaves out or alters a message"
+    problem = ""
     for messages in conversations:
         try:
             text = sandbox.from_string(source).render(
@@ -51,12 +54,21 @@ def render_frame(
                 raise_exception=_refuse,
                 strftime_now=_TODAY.strftime,
             )
-        except (TemplateError, TypeError, ValueError) as error:
-            problem = str(error)
+        except (TemplateError, TypeError, ValueError, LookupError, ArithmeticError) as error:
+            problem = problem or str(error)
+            continue
+        # A template that wants a string prints a list of parts as Python would.
+        if "[{'type': 'text'" in text.replace(instruction.strip(), ""):
             continue
         if text.count(_HOLE) == 2 and _USER_TEXT in text and instruction.strip() in text:
             return Frame(*text.split(_HOLE))
+    problem = problem or "it leaves out or alters a message"
     raise InputError(f"the model's chat template cannot be used: {problem}")
+
+
+def _in_parts(message: Mapping[str, str]) -> dict[str, object]:
+    """A message as the templates of models that also read images want it."""
+    return {**message, "content": [{"type": "text", "text": message["content"]}]}
 
 
 def _special_tokens(config: Mapping[str, object]) -> dict[str, object]:

@@ -23,6 +23,7 @@ from tallgrass_server.models.gpu_memory import SHARE, Demand, share_gpu
 from tallgrass_server.models.locate import Source, commit_of, locate, with_weights
 from tallgrass_server.models.temperature import read_temperatures, require_calibration
 from tallgrass_server.prompt.compiler import Compiler
+from tallgrass_server.serving.aliases import all_aliases, read_aliases
 from tallgrass_server.triton.repository import triton_name
 
 # torch runs one request while the next are compiled and sent. vLLM batches them.
@@ -43,6 +44,8 @@ class ModelOptions:
     temperatures: Sequence[str] = ()
     # False if the first model is the default only because the user named none.
     default_is_named: bool = True
+    # Each is NAME=MODEL.
+    aliases: Sequence[str] = ()
 
 
 class ModelSet:
@@ -60,6 +63,8 @@ class ModelSet:
             raise InputError(f"a model beside a cascade cannot be named {cascade.NAME!r}")
         if len({self._names[given] for given in options.cascade}) != len(options.cascade):
             raise InputError("a cascade needs two different models")
+        own_names = [*sources, cascade.NAME] if options.cascade else [*sources]
+        aliases = read_aliases(options.aliases, {name: name for name in own_names} | self._names)
         self._cards = cards = {name: source.card for name, source in sources.items()}
         self._temperatures = read_temperatures(options.temperatures, cards)
         self._engines = {name: choose_engine(card, options.engine) for name, card in cards.items()}
@@ -84,6 +89,9 @@ class ModelSet:
         for model in self.models.values():
             if model.is_bobcat and not pull:
                 require_calibration(model.card, self._temperatures)
+        bobcats = [name for name, model in self.models.items() if model.is_bobcat]
+        self._aliases = all_aliases(aliases, bobcats, [self._names[g] for g in options.cascade])
+        self._compilers = {n: Compiler(m.folder, m.instruction) for n, m in self.models.items()}
 
         for model in self.models.values() if weights else ():
             with_weights(model, refresh=pull)
@@ -91,7 +99,6 @@ class ModelSet:
             name: EngineSettings(self._engines[name], str(folders[name]), arguments)
             for name, arguments in self._share_gpu(folders).items()
         }
-        self._compilers = {n: Compiler(m.folder, m.instruction) for n, m in self.models.items()}
 
     @property
     def slots(self) -> int:
@@ -128,7 +135,11 @@ class ModelSet:
             named[cascade.NAME] = cascade.Cascade(served[fast], served[strong], *limits)
         elif first.domain and not self._options.default_is_named:
             named[""] = RestrictedModel(served[first.name], first.domain)
-        return named | served | {alias: served[name] for alias, name in self._names.items()}
+        named |= served | {given: served[name] for given, name in self._names.items()}
+        default = next(iter(named.values()))
+        for alias, name in self._aliases.items():
+            named.setdefault(alias, named[name] if name else default)
+        return named
 
     def _host(self, name: str, engine: Engine) -> SingleModel:
         model, compiler = self.models[name], self._compilers[name]

@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from tallgrass.protocol.errors import TallgrassError
 from tallgrass.system.console import progress
+from tallgrass.transport.proxy import proxy_note
 
 _WHEEL = "nvidia-pytriton==0.7.0"
 _SHA256 = {
@@ -92,7 +93,7 @@ def _download(scratch: Path) -> Path:
         errors = [line for line in pip.stderr.splitlines() if line.startswith("ERROR")]
         cause = (errors or pip.stderr.splitlines() or ["no message"])[-1]
         raise TallgrassError(
-            f"pip cannot download {_WHEEL} ({cause}). --in-process needs no Triton"
+            f"pip cannot download {_WHEEL} ({cause}){proxy_note()}. --in-process needs no Triton"
         )
     return next(scratch.glob("*.whl"))
 

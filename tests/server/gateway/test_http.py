@@ -121,3 +121,29 @@ def test_both_ports_count_in_the_same_metrics(server, web):
     for run in range(50):
         web.post("/v1/systemone", json=GOOD, headers={"Tallgrass-Run-Id": f"run {run}"})
     assert answered() - before == 50
+
+
+def test_the_official_client_gets_an_id_with_each_reply_and_error(server):
+    ask = {"state": "s", "questions": {"q": sdk.Noul(instructions="So?")}}
+    with sdk.TypeSafeClient(base_url=server.http, api_key="any") as client:
+        ids = [client.system_one(**ask).request_id, client.models.list().request_id]
+        with pytest.raises(sdk.TypeSafeNotFoundError) as caught:
+            client.system_one(**ask, model="absent")
+    assert len({*ids, caught.value.request_id} - {None, ""}) == 3
+
+
+def test_every_error_has_an_id_and_a_detail_beside_its_error(web):
+    responses = {
+        403: web.get("/v1/models", headers={"origin": "null"}),
+        404: web.get("/v1/nothing"),
+        405: web.get("/v1/systemone"),
+        413: web.post("/v1/systemone", content=" " * (2**21 + 1)),
+        422: web.post("/v1/systemone", json=GOOD | {"images": []}),
+    }
+    for status, response in responses.items():
+        body, headers = response.json(), response.headers
+        detail = body["detail"][0]["msg"] if status == 422 else body["detail"]
+        assert (response.status_code, detail) == (status, body["error"]["message"])
+        assert headers["x-typesafe-request-id"]
+    assert responses[405].headers["allow"] == "POST"
+    assert web.post("/v1/systemone", json=GOOD | {"images": None}).status_code == 200

@@ -6,8 +6,10 @@ import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from urllib.parse import urlsplit
 
 import pytest
+from huggingface_hub import constants as hub_constants
 
 from tallgrass import InputError, TallgrassError, UnknownModel
 from tallgrass_server.engines.settings import choose_engine, engine_arguments, parse_arguments
@@ -18,6 +20,7 @@ from tallgrass_server.models.locate import Source, locate
 from tallgrass_server.models.temperature import read_temperatures
 from tallgrass_server.serving.backends import RunningTriton, loaded_folders
 from tallgrass_server.serving.model_set import ModelOptions, ModelSet
+from tests.support.forward_proxy import forward_proxy, set_proxies
 from tests.support.processes import (
     ENVIRONMENT,
     assert_refused,
@@ -292,3 +295,30 @@ async def test_a_gateway_takes_up_the_revision_that_its_triton_holds(moving_main
     assert after.max_options < before.max_options
     with pytest.raises(InputError, match=f"Triton holds m at revision {'a' * 40}"):
         ModelSet(ModelOptions([f"o/m@{'c' * 40}"], "auto", {}, None), weights=False).follow(loaded)
+
+
+def test_bobcats_text_comes_through_a_socks_proxy(upstream, copy, monkeypatch):
+    port = urlsplit(instruction.BOBCAT_SOURCE).port
+    monkeypatch.setattr(instruction, "BOBCAT_SOURCE", "http://source.invalid/readout.py")
+    with forward_proxy(port) as (proxy, asked):
+        set_proxies(monkeypatch, ALL_PROXY=f"socks://{proxy}", no_proxy="fd00::/8,[::1]")
+        assert (find(copy("bobcat-1.1")).instruction, asked) == (TEXT, ["source.invalid"])
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("http://ash:s3cret@{}", "denies access"),
+        ("socks5://{}", "denies access"),
+        ("socks4://ash:s3cret@{}", "names no usable proxy"),
+    ],
+)
+def test_a_proxy_that_stops_a_download_is_named(tmp_path, monkeypatch, value, words):
+    monkeypatch.setattr(hub_constants, "ENDPOINT", "https://hub.invalid")
+    monkeypatch.setattr(hub_constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", False)
+    with forward_proxy(status=403) as (proxy, _):
+        set_proxies(monkeypatch, https_proxy=value.format(proxy), no_proxy="fd00::/8,[::1]")
+        with pytest.raises(TallgrassError, match=rf"\$https_proxy {words}") as caught:
+            hub.snapshot(Card("owner/model"), weights=False, refresh=True)
+    assert "s3cret" not in str(caught.value)

@@ -1,9 +1,11 @@
 """One real server with keys, a request log and traces, and what it records of each kind of call."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
+from urllib.parse import unquote
 
 import grpc
 import httpx
@@ -254,3 +256,21 @@ with startup.open_recorder(None) as recorder:
 print(recorder, [name for name in sys.modules if name.startswith("opentelemetry")])
 """
     assert program(server, code).stdout == "None []\n"
+
+
+@pytest.mark.parametrize(
+    ("headers", "logged"),
+    [
+        ({}, None),
+        ({"Tallgrass-Request-Id": "%ED%8F%AC a", "x-request-id": "other"}, "포 a"),
+        ({"x-request-id": "Root=1-abc", "authorization": "Bearer wrong"}, "Root=1-abc"),
+        ({"Tallgrass-Request-Id": "a%0D%0ASet-Cookie: b", "x-request-id": "x" * 129}, None),
+    ],
+)
+def test_a_replys_id_finds_its_line_in_the_log(server, new_lines, headers, logged):
+    body = PRIVATE.to_json() | {"model": "sprout"}
+    sent = server.web.post("/v1/systemone", json=body, headers=headers).headers
+    [line] = new_lines()
+    assert unquote(sent["x-typesafe-request-id"]) == unquote(sent["x-request-id"])
+    assert unquote(sent["x-request-id"]) == line["request_id"]
+    assert re.fullmatch(logged or "[0-9a-f]{24}", line["request_id"])

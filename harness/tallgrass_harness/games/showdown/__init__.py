@@ -2,4 +2,4 @@
 
 from tallgrass.system.install import Extra
 
-SHOWDOWN_EXTRA = Extra("showdown", "poke_env platformdirs websockets")
+SHOWDOWN_EXTRA = Extra("showdown", "poke_env platformdirs python_socks websockets")

@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from tallgrass import InputError
+from tallgrass import InputError, ScorerError
 from tallgrass.protocol.address import is_loopback
 from tallgrass.protocol.content import quote
+from tallgrass.transport.web import WebTransport
 from tallgrass_harness.games.showdown.dex import to_id
 from tallgrass_harness.games.showdown.online import PASSWORD
+from tallgrass_harness.games.showdown.protocol.plain_text import plain_text
 
 _SCHEMES = {"ws": "ws", "http": "ws", "wss": "wss", "https": "wss"}
 _LONGEST_NAME = 18
@@ -49,27 +51,18 @@ class Account:
             return ""
         form = {"name": self.user, "pass": password, "challstr": challenge}
         try:
-            response = httpx.post(
-                self.login_server,
-                data=form,
-                timeout=_LOGIN_SECONDS,
-                trust_env=may_use_proxy(self.login_server),
-            )
+            with httpx.Client(transport=WebTransport(), timeout=_LOGIN_SECONDS) as client:
+                response = client.post(self.login_server, data=form)
             reply = json.loads(response.raise_for_status().text.removeprefix("]"))
             assertion = str(reply.get("assertion") or "")
-        except (httpx.HTTPError, ValueError, AttributeError) as error:
+        except (httpx.HTTPError, ScorerError, ValueError, AttributeError) as error:
             raise ConnectionError(f"the login server failed: {error}") from None
         # One that starts with a semicolon is a refusal.
         if not assertion or assertion.startswith(";"):
             why = reply.get("actionerror") or assertion.lstrip(";") or "wrong name or password"
+            why = plain_text(str(why))
             raise InputError(f"the login server refused {self.user}: {why}; check ${PASSWORD}")
         return assertion
-
-
-def may_use_proxy(url: str) -> bool:
-    """Whether a URL is elsewhere. A proxy would carry what is meant for this machine away."""
-    parts = urlsplit(url)
-    return parts.scheme in ("https", "wss") or not is_loopback(parts.hostname or "")
 
 
 def _is_private(url: str, scheme: str) -> bool:

@@ -2,18 +2,25 @@
 
 import logging
 import os
+import socket as sockets
+import ssl
 import time
 from contextlib import suppress
 from threading import Event
 
-from websockets.exceptions import WebSocketException
+import python_socks
+import python_socks.sync
+from websockets.exceptions import ProxyError, WebSocketException
 from websockets.sync.client import ClientConnection, connect
+from websockets.uri import parse_uri
 
 from tallgrass import InputError, TallgrassError
-from tallgrass.system.console import printable, progress
+from tallgrass.system.console import progress
+from tallgrass.transport.proxy import Proxy, find_proxy
 from tallgrass_harness.games.showdown.dex import to_id
 from tallgrass_harness.games.showdown.online import PASSWORD
-from tallgrass_harness.games.showdown.online.account import Account, may_use_proxy
+from tallgrass_harness.games.showdown.online.account import Account
+from tallgrass_harness.games.showdown.protocol.plain_text import plain_text
 
 # The message that `receive` gives after logging in again.
 RECONNECTED = "|reconnected|"
@@ -82,17 +89,7 @@ class Connection:
         return False
 
     def _log_in(self) -> ClientConnection:
-        user = self.account.user
-        socket = connect(
-            self.account.server,
-            proxy=may_use_proxy(self.account.server) or None,
-            ping_interval=_PING_SECONDS,
-            ping_timeout=_PING_SECONDS,
-            # A long battle's log comes as one message.
-            max_size=2**26,
-            max_queue=None,
-            logger=_QUIET,
-        )
+        user, socket, popup = self.account.user, _open(self.account.server), ""
         self._early = []
         try:
             while True:
@@ -104,13 +101,48 @@ class Connection:
                         socket.send(f"|/trn {user},0,{self.account.assertion(rest)}")
                     elif kind == "nametaken":
                         hint = "" if os.environ.get(PASSWORD) else f" (${PASSWORD} is not set)"
-                        why = printable(rest.partition("|")[2])
+                        why = plain_text(rest.partition("|")[2])
                         raise NameRefused(f"the server refused the name {user}: {why}{hint}")
+                    elif kind == "popup":
+                        popup = plain_text(rest)
                     elif kind == "updateuser" and to_id(rest.partition("|")[0]) == to_id(user):
                         return socket
-        except BaseException:
+        except BaseException as error:
             socket.close()
+            # A server that bans a player says so in a popup, and hangs up.
+            if popup and isinstance(error, TimeoutError | WebSocketException):
+                raise ConnectionError(f"the server says: {popup}") from None
             raise
+
+
+def _open(server: str) -> ClientConnection:
+    proxy = find_proxy(server)
+    try:
+        # Only websockets can reach a proxy by TLS, but it leaves a password percent-encoded.
+        tunnel = _tunnel(proxy, server) if proxy and proxy.scheme != "https" else None
+        return connect(
+            server,
+            sock=tunnel,
+            proxy=proxy.url if proxy else None,
+            ping_interval=_PING_SECONDS,
+            ping_timeout=_PING_SECONDS,
+            # A long battle's log comes as one message.
+            max_size=2**26,
+            max_queue=None,
+            logger=_QUIET,
+        )
+    except (OSError, ProxyError, python_socks.ProxyError) as error:
+        if not proxy or isinstance(error, ssl.SSLError):
+            raise
+        raise ConnectionError(proxy.failure(server, str(error))) from None
+
+
+def _tunnel(proxy: Proxy, server: str) -> sockets.socket:
+    url, target = proxy.url.replace("socks5h://", "socks5://"), parse_uri(server)
+    through = python_socks.sync.Proxy.from_url(url, rdns=True)
+    tunnel: sockets.socket = through.connect(target.host, target.port, _LOGIN_SECONDS)
+    tunnel.settimeout(None)
+    return tunnel
 
 
 def _why(error: Exception) -> str:

@@ -10,6 +10,7 @@ from tallgrass.scorers.retry import Stopped
 from tallgrass.system.console import printable, progress
 from tallgrass_harness.games.showdown.dex import to_id
 from tallgrass_harness.games.showdown.online.connection import RECONNECTED, Connection
+from tallgrass_harness.games.showdown.protocol.plain_text import plain_text
 
 # Put among a battle's messages, since what was sent to its old name is lost.
 RENAMED = "renamed"
@@ -109,7 +110,7 @@ class Lobby:
         try:
             while self._room is None:
                 if self._complaint:
-                    raise _Refused(f"the server says: {printable(self._complaint)}")
+                    raise _Refused(f"the server says: {plain_text(self._complaint)}")
                 if asked != self.reconnections:
                     asked = self.reconnections
                     self.connection.send("", "/utm null")
@@ -145,7 +146,7 @@ class Lobby:
                 elif room.startswith("battle-") and self._found(room):
                     self.rejoin(room)
         elif kind == "popup":
-            self._complaint = rest.replace("||", " ").removeprefix("|html|")
+            self._complaint = rest
         elif kind == "pm":
             sender, _, text = (*rest.split("|", 2), "", "")[:3]
             command, _, argument = text.partition(" ")

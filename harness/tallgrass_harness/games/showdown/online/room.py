@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from tallgrass.system.console import printable
 from tallgrass_harness.games.showdown.dex import to_id
 from tallgrass_harness.games.showdown.online.lobby import RENAMED, Lobby
 from tallgrass_harness.games.showdown.protocol.link import Broken
+from tallgrass_harness.games.showdown.protocol.plain_text import plain_text
 
 _CRASHED = "|bigerror|The simulator process crashed"
 
@@ -47,7 +47,9 @@ class Room:
         for line in frame.split("\n"):
             _, kind, _, name, *_ = (*line.split("|"), "", "", "")
             if kind in ("noinit", "deinit", "expire") or line.startswith(_CRASHED):
-                raise Broken(f"the server has closed the battle: {printable(line)}")
+                # Of `noinit`, a code comes before the reason.
+                why = plain_text(line.split("|", 3 if kind == "noinit" else 2)[-1])
+                raise Broken(f"the server has closed the battle: {why or kind}")
             if kind == "player" and to_id(name) not in ("", to_id(self.name)):
                 self._opponent = name
         if frame == RENAMED and self._last_choice:

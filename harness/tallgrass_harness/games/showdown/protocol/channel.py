@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from tallgrass_harness.games.showdown.protocol.plain_text import plain_text
+
 BattleRequest = dict[str, Any]
 
 # Lines that only an update holds, and of which each update holds one or more.
@@ -103,4 +105,4 @@ class Channel:
             self._open = True
         else:
             return
-        self.refused[self._sent], self._sent = text.partition("] ")[2], None
+        self.refused[self._sent], self._sent = plain_text(text.partition("] ")[2]), None

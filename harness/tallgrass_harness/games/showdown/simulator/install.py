@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 from tallgrass import TallgrassError
 from tallgrass.system.console import progress
+from tallgrass.transport.proxy import proxy_note
 
 # As in package-lock.json, which also holds the hash of every package.
 VERSION = "0.11.11"
@@ -98,4 +99,6 @@ def _run(command: list[str], folder: Path, failure: str) -> None:
     )
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if "err" in line.lower()]
-        raise TallgrassError(f"{failure}: {'; '.join(errors[:3]) or done.stderr.strip()}")
+        raise TallgrassError(
+            f"{failure}: {'; '.join(errors[:3]) or done.stderr.strip()}{proxy_note()}"
+        )
