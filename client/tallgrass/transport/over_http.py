@@ -37,7 +37,7 @@ from tallgrass.transport import failures
 from tallgrass.transport.credentials import Credentials
 from tallgrass.transport.instructions import MissingInstructions, with_stand_in
 from tallgrass.transport.proxy import find_proxy
-from tallgrass.transport.web import naming, proxied_transport
+from tallgrass.transport.web import limit_socks_handshake, naming
 
 _Client = TypeVar("_Client", httpx.Client, httpx.AsyncClient)
 
@@ -132,7 +132,7 @@ class HttpTransport:
         try:
             client = self._idle.pop()
         except IndexError:
-            self._made.append(client := kind(headers=self._headers, transport=self._link(kind)))
+            self._made.append(client := self._new_client(kind))
         try:
             with naming(self._proxy, self._root):
                 yield client
@@ -149,11 +149,12 @@ class HttpTransport:
         finally:
             self._idle.append(client)
 
-    def _link(self, kind: type[_Client]) -> Any:
-        proxy_url = self._proxy.url if self._proxy else None
-        if kind is httpx.AsyncClient:
-            return httpx.AsyncHTTPTransport(verify=self._roots, proxy=proxy_url)
-        return proxied_transport(self._proxy, verify=self._roots)
+    def _new_client(self, kind: type[_Client]) -> _Client:
+        proxy = self._proxy.url if self._proxy else None
+        client = kind(headers=self._headers, verify=self._roots, proxy=proxy, trust_env=False)
+        if proxy and kind is httpx.Client:
+            client.event_hooks["request"].append(limit_socks_handshake)
+        return client
 
     def _post(self, request: Request, stand_in: str | None, seconds: float) -> dict[str, Any]:
         if not request.model and self._default_model:

@@ -6,7 +6,6 @@ gRPC, httpx and websockets each read these variables in their own way, so none o
 import ipaddress
 import os
 import re
-import urllib.request
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -30,6 +29,7 @@ _STATUS = re.compile(r"(?:^|response code |http )([1-5]\d\d)\b")
 _CAUSES = {
     "server could not connect|unreachable|destination": "cannot reach it",
     "refused|all connection attempts": "refuses the connection",
+    "certificate": "has a certificate that is not trusted, or passes one on",
     "resolv|dns|name or service|nodename": "has an unknown host name",
     "timed out|timeout": "does not answer",
 }
@@ -70,15 +70,18 @@ def find_proxy(url: str) -> Proxy | None:
     """The proxy for a URL, if it has one. This machine's own addresses never do."""
     parts = urlsplit(url)
     scheme, host = parts.scheme.replace("grpcs", "grpc"), parts.hostname or ""
-    if scheme == "grpc":
-        settings = urllib.request.getproxies_environment()
-        settings["no"] = settings.get("no_grpc", settings.get("no", ""))
-    else:
-        # On macOS and Windows these include the system's settings.
-        settings = urllib.request.getproxies()
     # An empty $grpc_proxy is gRPC's own way to go without one.
     if is_loopback(host) or (scheme == "grpc" and os.environ.get("grpc_proxy") == ""):  # noqa: SIM112
         return None
+    # Here, since it is slow to import.
+    from urllib.request import getproxies, getproxies_environment
+
+    if scheme == "grpc":
+        settings = getproxies_environment()
+        settings["no"] = settings.get("no_grpc", settings.get("no", ""))
+    else:
+        # On macOS and Windows these include the system's settings.
+        settings = getproxies()
     port = parts.port or _PORTS.get(scheme)
     if any(_covers(entry, host, port) for entry in re.findall(r"[^,;\s]+", settings.get("no", ""))):
         return None

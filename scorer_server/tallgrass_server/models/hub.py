@@ -3,10 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
-from huggingface_hub import errors, set_client_factory, snapshot_download
+from huggingface_hub import errors, is_offline_mode, set_client_factory, snapshot_download
+
+# Whichever the hub uses: httpx, or from its version 2 the fork httpx2.
+from huggingface_hub.utils import httpx
 from huggingface_hub.utils import logging as hub_logging
-from huggingface_hub.utils._http import hf_request_event_hook
 
 from tallgrass.protocol.errors import ScorerError, TallgrassError, UnknownModel
 from tallgrass.system.console import progress
@@ -64,10 +65,15 @@ def snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
 
 def _client() -> httpx.Client:
     """The hub's usual client, with our reading of the proxy variables."""
-    hooks = {"request": [hf_request_event_hook]}
+    hooks = {"request": [_refuse_if_offline]}
     return httpx.Client(
-        transport=WebTransport(), event_hooks=hooks, follow_redirects=True, timeout=None
+        transport=WebTransport(httpx), event_hooks=hooks, follow_redirects=True, timeout=None
     )
+
+
+def _refuse_if_offline(request: httpx.Request) -> None:
+    if is_offline_mode():
+        raise errors.OfflineModeIsEnabled("$HF_HUB_OFFLINE is set")
 
 
 def unknown_model(name: str) -> UnknownModel:

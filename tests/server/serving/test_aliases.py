@@ -86,5 +86,5 @@ def test_an_alias_holds_on_both_ports_and_is_counted_as_its_model(tmp_path):
             web.post("/v1/progress", json={"model": "jev-1.13.0", "new_decisions": 5})
             rows = web.get("/v1/costs?by=model").json()["rows"]
         [row] = [row for row in rows if row["decisions"]]
-        assert (row["model"], row["requests"], row["decisions"]) == ("sprout", 6, 5)
+        assert (row["names"], row["requests"], row["decisions"]) == (["sprout"], 6, 5)
         assert server.metric("tallgrass_requests_total", model="sprout", code="OK") == 6
