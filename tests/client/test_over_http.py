@@ -134,6 +134,16 @@ def test_an_absent_server_and_a_silent_one():
         over.set()
 
 
+def test_a_list_of_models_in_openais_form_gives_the_default_model():
+    def respond(path, headers, body):
+        if body:
+            return 200, even_reply(body) | {"model": body["model"]}
+        return 200, {"object": "list", "data": [{"id": "qwen", "object": "model"}]}
+
+    with other_server(respond) as address, Client(address) as client:
+        assert client.choose("state", ["a", "b"]).model == "qwen"
+
+
 def test_a_game_is_played_against_a_server_that_lists_no_models(tmp_path):
     def respond(path, headers, body):
         return (200, even_reply(body)) if body else (404, b"")

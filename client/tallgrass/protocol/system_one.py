@@ -138,13 +138,15 @@ def info_to_json(info: Info, loaded: str) -> dict[str, Any]:
 
 
 def info_from_json(document: Any) -> Info:
-    listed = document.get("models") if isinstance(document, dict) else None
+    """Read System One's list of models, or OpenAI's, which vLLM has on the same route."""
+    listed = document.get("models", document.get("data")) if isinstance(document, dict) else None
     if not isinstance(listed, list):
         raise BadReply(f"the reply holds no list of models: {quote(document)}")
     limits = _record(Limits(), document.get("limits"))
     unknown = ModelInfo("", "", "", "", limits.max_options, limits.max_prompt_tokens)
+    named = ({"name": one.get("id"), **one} if isinstance(one, dict) else one for one in listed)
     # A scorer with no models would be taken for a local player.
-    models = tuple(_record(unknown, model) for model in listed) or (unknown,)
+    models = tuple(_record(unknown, model) for model in named) or (unknown,)
     version = str(document.get("version", "unknown"))
     return Info(version, models, limits, _amount(document, "gpu_hour_price"))
 
