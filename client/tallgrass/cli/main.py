@@ -12,6 +12,7 @@ import typer
 from tallgrass.cli.cost import cost
 from tallgrass.cli.dashboard import dashboard
 from tallgrass.cli.doctor import doctor_command
+from tallgrass.cli.flags import with_groups
 from tallgrass.cli.help import RootGroup
 from tallgrass.cli.loadtest import loadtest
 from tallgrass.cli.monitoring import monitoring
@@ -48,7 +49,7 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_root)
     app.command()(score)
-    app.command()(loadtest)
+    app.command()(with_groups(loadtest))
     app.command()(cost)
     app.command()(dashboard)
     app.command()(monitoring)

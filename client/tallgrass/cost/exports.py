@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from typing import Any, TextIO
 
 from tallgrass.cost.latency import percentiles_ms
@@ -10,14 +9,9 @@ from tallgrass.cost.money import list_usd
 from tallgrass.cost.statement import HOUR, TIMES, Query, Row, Statement
 from tallgrass.cost.times import iso_time
 from tallgrass.cost.totals import Costs
+from tallgrass.report.spreadsheet import as_text
 
 FORMAT_VERSION = 1
-# What a spreadsheet would take for a formula, a number, a date, a time or a truth value.
-_NO_TEXT = re.compile(
-    r"[\W\d]|(true|false)\s*$"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\W\d]*\d\s*$",
-    re.IGNORECASE,
-)
 
 
 def write_json(out: TextIO, costs: Costs, query: Query, list_price: float) -> None:
@@ -53,17 +47,8 @@ def write_csv(out: TextIO, costs: Costs, query: Query, list_price: float) -> Non
     writer.writerow([*query.by, *_figures(Row(), list_price)])
     for row in costs.statement.rows:
         named = zip(query.by, row.names, strict=True)
-        names = [name if by in TIMES else _as_text(name) for by, name in named]
+        names = [name if by in TIMES else as_text(name) for by, name in named]
         writer.writerow([*names, *_figures(row, list_price).values()])
-
-
-def _as_text(name: str) -> str:
-    """A name as a CSV cell that no spreadsheet takes for a formula, a number or a date.
-
-    >>> print(*map(_as_text, ["gold-1", "=A1", "007", "MARCH1", "true", "marble", "포켓몬"]))
-    gold-1 '=A1 '007 'MARCH1 'true marble 포켓몬
-    """
-    return f"'{name}" if _NO_TEXT.match(name) else name
 
 
 def _gpu(statement: Statement) -> dict[str, Any]:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from tallgrass.loadtest.results import Interval, LoadTestResult, Step, Times
+from tallgrass.loadtest.results import Interval, LoadTestResult, Role, Step, Times
 from tallgrass.report.document import Colour, LineChart, Series
 from tallgrass.report.formats import counted, number
 
-_BY_LOAD = (
-    "Each point is a row of the table of steps, at its offered/s. Closed loops set no rate, and "
-    "are left out."
+_BY_THROUGHPUT = (
+    "Each point is a row of the table above, at its decisions/s. The lines join them from the "
+    "lightest load, and turn upward where more load only adds waiting."
 )
+_BY_LOAD = "Each point is a row of the table above that has a set rate, at its offered/s."
 
 
 def charts(test: LoadTestResult, before: LoadTestResult | None) -> Iterator[LineChart]:
@@ -26,6 +27,8 @@ def charts(test: LoadTestResult, before: LoadTestResult | None) -> Iterator[Line
         ]
 
     mark, rate = ("target", test.target_ms) if test.target_ms else None, "requests offered a second"
+    lines, answers = series(_latency_by_throughput), "decisions a second"
+    yield LineChart("Latency by throughput", answers, "ms", lines, mark, _BY_THROUGHPUT)
     yield LineChart("Latency by load", rate, "ms", series(_latency_by_load), mark, _BY_LOAD)
     yield LineChart("Answers by load", rate, "a second", series(_answers_by_load), None, _BY_LOAD)
     notes = *_over_time_notes(test.result), _curve_note(test.result)
@@ -43,11 +46,10 @@ def _over_time_notes(step: Step | None) -> tuple[str, str]:
     """Why the points of the two charts over time are not the figures of the tables."""
     if not (step and step.timeline):
         return "", ""
-    each = f"Each point covers only the outcomes that came in {step.timeline[0].t:,.1f} s"
+    each = f"Each point covers only {step.timeline[0].t:,.1f} s of the test"
     latency = (
         f"{each}, so it can lie above or below the table's figure. The table's p99, "
-        f"{number(step.latency_ms.p99, ',.1f')} ms, is of all {counted(step.answered, 'answer')}, "
-        "with those that came after the last point and without the warm-up's."
+        f"{number(step.latency_ms.p99, ',.1f')} ms, is of all {counted(step.answered, 'answer')}."
     )
     rates = f"{each}. On average they are the {step.decisions_per_s:,.1f} decisions/s above."
     errors = " Errors are a rate here, and a share of the requests there." if step.errors else ""
@@ -59,6 +61,18 @@ def _curve_note(step: Step | None) -> str:
         return ""
     p99, most = (number(ms, ",.1f") for ms in (step.latency_ms.p99, step.latency_ms.max))
     return f"As in the table: p99 is {p99} ms, and the last point is the max, {most} ms."
+
+
+def _latency_by_throughput(test: LoadTestResult) -> list[Series]:
+    """A test's levels; or a sweep's search, with a dot for each confirmation run."""
+    steps = _rate_steps(test) if test.capacity else test.steps
+    p50, p90, p99 = _latencies([(step.decisions_per_s, step.latency_ms) for step in steps])
+    dots = [
+        Series("p99 of a confirmation", [(step.decisions_per_s, step.latency_ms.p99)], Colour.BLUE)
+        for step in test.steps
+        if step.role is Role.CONFIRMATION
+    ]
+    return [p50, p99, *dots] if test.capacity else [p50, p90, p99]
 
 
 def _latency_by_load(test: LoadTestResult) -> list[Series]:
@@ -107,5 +121,5 @@ def _timeline(test: LoadTestResult) -> list[Interval]:
 
 
 def _rate_steps(test: LoadTestResult) -> list[Step]:
-    """A sweep's steps that had a set rate, from the lowest."""
-    return sorted((s for s in test.steps if s.load.rate), key=lambda step: step.offered_per_s)
+    """The steps that had a set rate, from the lowest."""
+    return sorted((s for s in test.steps if s.load.rate), key=lambda step: step.load.rate or 0)

@@ -3,11 +3,12 @@
 import asyncio
 import math
 import random
+import sys
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tallgrass.loadtest.workloads import Game
 from tallgrass.protocol.errors import (
@@ -29,6 +30,8 @@ Ended = Callable[[str], None]
 OK, REFUSED = "OK", "RESOURCE_EXHAUSTED"
 # Planned, but not sent, since too many were still unanswered.
 NOT_SENT = "NOT_SENT"
+# Sent, and still unanswered when the test was stopped.
+UNFINISHED = "UNFINISHED"
 _MOST_IN_FLIGHT = 2_000
 # Or a client would spin on a scorer that is away.
 _PAUSE_AFTER_FAILURE = 0.1
@@ -51,9 +54,8 @@ class Load:
 
     def __str__(self) -> str:
         if self.rate is not None:
-            return (
-                f"{self.rate:,.1f} requests a second, {'Poisson' if self.poisson else 'constant'}"
-            )
+            rate = f"{self.rate:,.1f}" if self.rate >= 1 else f"{self.rate:.2g}"
+            return f"{rate} requests a second, {'Poisson' if self.poisson else 'constant'}"
         clients = f"{counted(self.clients, 'client')} in a closed loop"
         return f"{clients}, thinking {self.think:g} s" if self.think else clients
 
@@ -64,11 +66,17 @@ class Sample(NamedTuple):
     planned: float
     sent: float
     done: float
+    # When the next was due: the same client's, in a closed loop.
+    next_due: float
     code: str
+    # Always 0 in an open loop.
+    client: int = 0
+    run_id: str = ""
     usage: Usage = Usage()
     timing: Timing = Timing()
     # The address that answered.
     scorer: str = ""
+    error: str = ""
 
     @property
     def latency_ms(self) -> float:
@@ -109,8 +117,7 @@ class Driver:
         self._left = load.requests or math.inf
         self.samples: list[Sample] = []
         self.in_flight = 0
-        # The first message of each code.
-        self.messages: dict[str, str] = {}
+        self._has_measured = False
 
     def now(self) -> float:
         return self._loop.time() - self._started
@@ -120,69 +127,85 @@ class Driver:
         try:
             async with asyncio.TaskGroup() as group:
                 if self._load.rate is None:
-                    for _ in range(self._load.clients):
-                        group.create_task(self._client())
+                    for number in range(self._load.clients):
+                        group.create_task(self._client(number))
                 else:
                     await self._arrivals(self._load.rate, group)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    async def _client(self) -> None:
+    async def _client(self, number: int) -> None:
         """One client of a closed loop. Think times vary, or clients would fall into step."""
         player, think = self._new_player(), self._load.think
+
+        def next_due(pause: float) -> float:
+            return self.now() + max(pause, think * self._random.uniform(0.5, 1.5))
+
         planned = self._random.uniform(0, think)
         while self._claim_request(planned):
             await asyncio.sleep(planned - self.now())
-            pause = await self._ask(player, planned)
-            planned = self.now() + max(pause, think * self._random.uniform(0.5, 1.5))
+            planned = await self._ask(player, planned, next_due, number)
+        if not self._has_measured and self.now() >= self._end:
+            # The warm-up's requests outlasted the test, which would have no latency to report.
+            await self._ask(player, self.now(), next_due, number)
 
     async def _arrivals(self, rate: float, group: asyncio.TaskGroup) -> None:
         """An open loop. A request that is sent late keeps the time at which it was due."""
         idle = deque(self._new_player() for _ in range(self._load.clients))
 
-        async def ask(planned: float) -> None:
+        async def ask(planned: float, next_due: float) -> None:
             player = idle.popleft() if idle else self._new_player()
-            await self._ask(player, planned)
+            await self._ask(player, planned, lambda _: next_due)
             idle.append(player)
 
         planned, number = 0.0, 0
         while self._claim_request(planned):
             await asyncio.sleep(planned - self.now())
-            if self.in_flight < _MOST_IN_FLIGHT:
-                group.create_task(ask(planned))
-            else:
-                self.samples.append(Sample(planned, self.now(), self.now(), NOT_SENT))
             number += 1
             gap = self._random.expovariate(rate)
-            planned = planned + gap if self._load.poisson else number / rate
+            next_due = planned + gap if self._load.poisson else number / rate
+            if self.in_flight < _MOST_IN_FLIGHT:
+                group.create_task(ask(planned, next_due))
+            else:
+                self.samples.append(Sample(planned, self.now(), self.now(), next_due, NOT_SENT))
+            planned = next_due
 
     def _claim_request(self, planned: float) -> bool:
         """Count a request that is due then, unless the step is over."""
+        if planned < self._load.warm_up:
+            return True
         if planned >= self._end or self._left <= 0:
             return False
-        self._left -= planned >= self._load.warm_up
+        self._left -= 1
+        self._has_measured = True
         return True
 
-    async def _ask(self, player: _Player, planned: float) -> float:
-        """Send a player's next request, and return the pause that should follow it."""
+    async def _ask(
+        self, player: _Player, planned: float, next_due: Callable[[float], float], client: int = 0
+    ) -> float:
+        """Send a player's next request, and return `next_due` of the pause that it calls for."""
         request, sent = player.next(), self.now()
+
+        def keep(code: str, pause: float = 0, **outcome: Any) -> float:
+            times = planned, sent, self.now(), next_due(pause)
+            self.samples.append(Sample(*times, code, client, request.run_id, **outcome))
+            return times[-1]
+
         self.in_flight += 1
         try:
             reply = await self._send(request)
+        except asyncio.CancelledError:
+            keep(UNFINISHED)
+            raise
         except AccessDenied:
             raise
         except TallgrassError as error:
             code = "BAD_REPLY" if isinstance(error, BadReply) else status_of(error).grpc.name
-            self.samples.append(Sample(planned, sent, self.now(), code))
-            self.messages.setdefault(code, str(error))
             if isinstance(error, Unavailable):
                 # It reached no cache, and a real game would ask it again.
                 player.retry = request
-            return max(
-                _PAUSE_AFTER_FAILURE, error.retry_after if isinstance(error, Overloaded) else 0
-            )
+            asked = error.retry_after if isinstance(error, Overloaded) else 0
+            return keep(code, max(_PAUSE_AFTER_FAILURE, asked), error=sys.intern(str(error)))
         finally:
             self.in_flight -= 1
-        answer = reply.usage, reply.timing, reply.scorer
-        self.samples.append(Sample(planned, sent, self.now(), OK, *answer))
-        return 0
+        return keep(OK, usage=reply.usage, timing=reply.timing, scorer=reply.scorer)

@@ -2,56 +2,48 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from tallgrass.loadtest.driver import NOT_SENT, OK, REFUSED, Load, Sample
-from tallgrass.loadtest.results import Cost, Generator, Interval, Step, Times
-from tallgrass.protocol.reply import Usage
+from tallgrass.loadtest.batch_means import BATCHES, FEWEST, around, of_share, of_times
+from tallgrass.loadtest.driver import OK, REFUSED, UNFINISHED, Load, Sample
+from tallgrass.loadtest.results import Bounds, Cost, Generator, Interval, Step, Times
+from tallgrass.loadtest.window import Measured, Stretch, Window, measure
 from tallgrass.report.percentiles import percentiles
 
 _MOST_INTERVALS = 60
 _CURVE = (1, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 98, 99, 100)
-_FEWEST_FOR_P99 = 100
-_BUSY_CPU = 0.85
-# Lateness that is this long, and this large a part of the latency, distorts it.
-_LATE_MS, _LATE_SHARE = 20, 0.2
 
 
 def step_figures(
-    samples: Sequence[Sample], load: Load, target_ms: float | None, ended: float, cpu: float
+    samples: Sequence[Sample],
+    load: Load,
+    target_ms: float | None,
+    cpu: float,
+    stopped_at: float | None = None,
 ) -> Step:
-    """The figures of a step that was over at `ended`, and used a share `cpu` of a core.
-
-    Latency and errors are of the requests that were due in the measured time. Rates are of the
-    answers that came in it, so that a backlog answered afterwards does not swell them.
-    """
-    start = load.warm_up
-    due = [sample for sample in samples if sample.planned >= start]
-    counted_out = load.requests is not None and len(due) >= load.requests
-    end = ended if counted_out else min(ended, start + (load.duration or math.inf))
-    seconds = max(end - start, 1e-9)
+    """The figures of a step that used a share `cpu` of a core, and that Ctrl-C may have stopped."""
+    due, requests, answers = measured = measure(samples, load, stopped_at)
     answered = [sample for sample in due if sample.code == OK]
-    came = [sample for sample in samples if sample.code == OK and start < sample.done <= end]
-    usage = sum((sample.usage for sample in came), Usage())
+    failed = [sample for sample in due if sample.code != OK]
     latencies = [sample.latency_ms for sample in answered]
     timed = [sample.timing for sample in answered if sample.timing.compute_ms]
-    errors = Counter(sample.code for sample in due if sample.code != OK)
+    [offered], [came] = requests.split(1), answers.split(1)
+    rates = _rates(offered, came, target_ms)
     return Step(
         load=load,
-        seconds=seconds,
+        seconds=max(0, requests.end - requests.start),
         requests=len(due),
         answered=len(answered),
         answered_by=dict(sorted(Counter(sample.scorer for sample in answered).items())),
-        errors=dict(errors.most_common()),
-        error_rate=errors.total() / len(due) if due else None,
-        offered_per_s=len(due) / seconds,
-        decisions_per_s=len(came) / seconds,
-        goodput_per_s=sum(_is_good(sample, target_ms) for sample in came) / seconds,
-        billed_tokens_per_s=usage.billed_tokens / seconds,
-        computed_tokens_per_s=usage.computed_tokens / seconds if usage.prompt_tokens else None,
-        cache_hit_rate=1 - usage.computed_tokens / usage.prompt_tokens
-        if usage.prompt_tokens
-        else None,
+        errors=dict(Counter(sample.code for sample in failed).most_common()),
+        messages={sample.code: sample.error for sample in reversed(failed)},
+        error_rate=len(failed) / len(due) if due else None,
+        offered_per_s=rates["offered_per_s"],
+        decisions_per_s=rates["decisions_per_s"],
+        goodput_per_s=rates["goodput_per_s"],
+        billed_tokens_per_s=rates["billed_tokens_per_s"],
+        computed_tokens_per_s=rates.get("computed_tokens_per_s"),
+        cache_hit_rate=rates.get("cache_hit_rate"),
         latency_ms=_times(latencies),
         queue_ms=_times(timing.queue_ms for timing in timed),
         compute_ms=_times(timing.compute_ms for timing in timed),
@@ -61,47 +53,44 @@ def step_figures(
             cpu=cpu,
         ),
         latency_curve_ms=percentiles(latencies, _CURVE),
-        timeline=_timeline(samples, start, end, target_ms),
-    )
-
-
-def step_warnings(step: Step) -> list[str]:
-    """What makes a step's figures less sure."""
-    found = [limit] if (limit := generator_warning(step)) else []
-    if unsent := step.errors.get(NOT_SENT):
-        found.append(f"{unsent:,} requests were never sent, since too many were still unanswered.")
-    if 0 < step.answered < _FEWEST_FOR_P99:
-        found.append(f"With only {step.answered} answers, p99 is just the slowest. Run longer.")
-    return found
-
-
-def generator_warning(step: Step) -> str | None:
-    """A warning if the load generator, and not the scorer, set the pace."""
-    late, cpu = step.generator.late_ms.p99 or 0, step.generator.cpu
-    if late <= max(_LATE_MS, _LATE_SHARE * (step.latency_ms.p99 or 0)) and cpu <= _BUSY_CPU:
-        return None
-    return (
-        f"The generator is the limit: it used {cpu:.0%} of a core, and sent requests up to "
-        f"{late:,.0f} ms late (p99). Give it a core of its own, or run several."
+        timeline=_timeline(measured, target_ms),
+        intervals=_intervals(measured, load, rates, target_ms),
+        stopped=stopped_at is not None,
+        unfinished=sum(sample.code == UNFINISHED for sample in samples),
     )
 
 
 def cost_figures(step: Step, gpu_hour_price: float, decisions_per_game: float) -> Cost:
     """The cost of a game and of tokens, on a GPU that is kept at this step's rate."""
-    usd_per_s, decisions, tokens = (
-        gpu_hour_price / 3600,
-        step.decisions_per_s,
-        step.billed_tokens_per_s,
-    )
-    return Cost(
-        gpu_hour_price,
-        usd_per_game=usd_per_s * decisions_per_game / decisions if decisions else None,
-        usd_per_million_tokens=usd_per_s * 1e6 / tokens if tokens else None,
-    )
+    costs, intervals = {}, {}
+    for name, key, amount in (
+        ("usd_per_game", "decisions_per_s", decisions_per_game),
+        ("usd_per_million_tokens", "billed_tokens_per_s", 1e6),
+    ):
+        usd, rate = gpu_hour_price / 3600 * amount, getattr(step, key)
+        costs[name] = usd / rate if rate else None
+        low, high = step.intervals.get(key, (0, 0))
+        if low:
+            intervals[name] = usd / high, usd / low
+    return Cost(gpu_hour_price, **costs, intervals=intervals)
 
 
-def _is_good(sample: Sample, target_ms: float | None) -> bool:
-    return sample.code == OK and (target_ms is None or sample.latency_ms <= target_ms)
+def _rates(offered: Stretch, came: Stretch, target_ms: float | None) -> dict[str, float]:
+    """By their keys. Those that need what the scorer does not report are left out."""
+    rates = {
+        "offered_per_s": offered.rate(),
+        "decisions_per_s": came.rate(),
+        "goodput_per_s": came.rate(_within(target_ms)),
+        "billed_tokens_per_s": came.rate(lambda sample: sample.usage.billed_tokens),
+    }
+    if prompt := came.rate(lambda sample: sample.usage.prompt_tokens):
+        computed = came.rate(lambda sample: sample.usage.computed_tokens)
+        rates |= {"computed_tokens_per_s": computed, "cache_hit_rate": 1 - computed / prompt}
+    return rates
+
+
+def _within(target_ms: float | None) -> Callable[[Sample], bool]:
+    return lambda sample: target_ms is None or sample.latency_ms <= target_ms
 
 
 def _times(values: Iterable[float]) -> Times:
@@ -110,25 +99,49 @@ def _times(values: Iterable[float]) -> Times:
     return Times(**percentiles(listed), mean=mean, max=max(listed, default=None))
 
 
-def _timeline(
-    samples: Sequence[Sample], start: float, end: float, target_ms: float | None
-) -> list[Interval]:
-    """Equal intervals of about a second or more, each with the outcomes that came in it."""
+def _intervals(
+    measured: Measured, load: Load, rates: dict[str, float], target_ms: float | None
+) -> dict[str, Bounds]:
+    due, requests, answers = measured
+    # Batches that share their turns are not independent, so each needs two of every client's.
+    if len(due) < max(FEWEST, 0 if load.rate else 2 * BATCHES * load.clients):
+        return {}
+    split = zip(requests.split(BATCHES), answers.split(BATCHES), strict=True)
+    batches = [_rates(offered, came, target_ms) for offered, came in split]
+    found = {
+        key: around(rate, [batch[key] for batch in batches])
+        for key, rate in rates.items()
+        if all(key in batch for batch in batches)
+    }
+    if hits := found.get("cache_hit_rate"):
+        found["cache_hit_rate"] = hits[0], min(1, hits[1])
+    found["error_rate"] = of_share([sample.code != OK for sample in due])
+    times = of_times([sample.latency_ms for sample in due if sample.code == OK])
+    return found | {f"latency_ms.{name}": bounds for name, bounds in times.items()}
+
+
+def _timeline(measured: Measured, target_ms: float | None) -> list[Interval]:
+    """Equal intervals of about a second or more. Latency and errors are by when they were due."""
+    due, requests, answers = measured
+    start, end = answers.start, answers.end
     if end <= start:
         return []
-    count = max(1, min(_MOST_INTERVALS, round(end - start), len(samples) // 5))
+    count = max(1, min(_MOST_INTERVALS, round(end - start), len(due) // 5))
     width = (end - start) / count
-    intervals: list[list[Sample]] = [[] for _ in range(count)]
-    for sample in samples:
-        if start < sample.done <= end:
-            intervals[min(count - 1, int((sample.done - start) / width))].append(sample)
+    latencies: list[list[float]] = [[] for _ in range(count)]
+    for sample in due:
+        if sample.code == OK:
+            latencies[min(count - 1, int((sample.planned - start) / width))].append(
+                sample.latency_ms
+            )
+    offered = Window(start, end, requests.turns).split(count)
     return [
         Interval(
             t=(index + 1) * width,
-            decisions_per_s=sum(sample.code == OK for sample in came) / width,
-            goodput_per_s=sum(_is_good(sample, target_ms) for sample in came) / width,
-            errors_per_s=sum(sample.code != OK for sample in came) / width,
-            **percentiles(sample.latency_ms for sample in came if sample.code == OK),
+            decisions_per_s=came.rate(),
+            goodput_per_s=came.rate(_within(target_ms)),
+            errors_per_s=offered[index].rate(lambda sample: sample.code not in (OK, UNFINISHED)),
+            **percentiles(latencies[index]),
         )
-        for index, came in enumerate(intervals)
+        for index, came in enumerate(answers.split(count))
     ]

@@ -1,11 +1,24 @@
 """A load test's result, as types. Their fields are the keys that `--json` prints."""
 
+from enum import StrEnum
+
 from msgspec import UNSET, Struct, UnsetType
 
 from tallgrass.loadtest.driver import Load
-from tallgrass.loadtest.workloads import SyntheticInfo, TraceInfo
+from tallgrass.loadtest.workloads import WorkloadInfo
 
 FORMAT_VERSION = 1
+
+# The two ends of a 95% confidence interval.
+Bounds = tuple[float, float]
+
+
+class Role(StrEnum):
+    """What a step of a sweep is for."""
+
+    ESTIMATE = "estimate"
+    SEARCH = "search"
+    CONFIRMATION = "confirmation"
 
 
 class Times(Struct, frozen=True):
@@ -27,7 +40,7 @@ class Generator(Struct, frozen=True):
 
 
 class Interval(Struct, frozen=True):
-    """The outcomes that came in one stretch of a step."""
+    """The figures of one stretch of a step."""
 
     # Its end, in seconds after the warm-up.
     t: float
@@ -39,8 +52,18 @@ class Interval(Struct, frozen=True):
     p99: float | None
 
 
+class Cost(Struct, frozen=True):
+    """The cost of a GPU that is kept at the measured rate."""
+
+    gpu_hour_price: float
+    usd_per_game: float | None
+    usd_per_million_tokens: float | None
+    # By the figure's key.
+    intervals: dict[str, Bounds] = {}
+
+
 class Step(Struct, frozen=True):
-    """The figures of one load. A sweep has several steps, and any other test has one."""
+    """The figures of one load. A sweep has several steps, and any other test one for each level."""
 
     load: Load
     seconds: float
@@ -68,24 +91,25 @@ class Step(Struct, frozen=True):
     answered_by: dict[str, int] = {}
     # The first message of each status code.
     messages: dict[str, str] = {}
-    # Only in a sweep: whether it met the target.
+    # By the figure's key, such as "latency_ms.p99". One with too few requests has none.
+    intervals: dict[str, Bounds] = {}
+    # Whether Ctrl-C cut it short, and how many requests were in flight then.
+    stopped: bool = False
+    unfinished: int = 0
+    # Only for one of several levels.
+    cost: Cost | UnsetType = UNSET
+    # Only in a sweep: what it was for, whether it met the target, and if not, why.
+    role: Role | UnsetType = UNSET
     passed: bool | UnsetType = UNSET
+    missed: str | UnsetType = UNSET
 
 
 class Capacity(Struct, frozen=True):
-    """What a sweep found that the scorer can carry."""
+    """What a sweep confirmed that the scorer can carry. None if it confirmed nothing."""
 
     rate: float | None
     games: int | None
     think: float
-
-
-class Cost(Struct, frozen=True):
-    """The cost of a GPU that is kept at the measured rate."""
-
-    gpu_hour_price: float
-    usd_per_game: float | None
-    usd_per_million_tokens: float | None
 
 
 class LoadTestResult(Struct, frozen=True):
@@ -97,9 +121,9 @@ class LoadTestResult(Struct, frozen=True):
     stopped: bool
     scorer: str
     model: str
-    workload: SyntheticInfo | TraceInfo
+    workload: WorkloadInfo
     target_ms: float | None
-    # Its one step; or a sweep's step at the highest rate that passed, if any did.
+    # Its one step; the level with the most goodput; or the step of a sweep's capacity, if any.
     result: Step | None
     # Only in a sweep.
     capacity: Capacity | None
@@ -110,3 +134,8 @@ class LoadTestResult(Struct, frozen=True):
     def __post_init__(self) -> None:
         if not (self.result or self.capacity):
             raise ValueError("it has neither a result nor a capacity")
+
+    @property
+    def levels(self) -> list[Step]:
+        """The step of each load that the user named. A sweep has none."""
+        return [] if self.capacity or not self.result else self.steps or [self.result]

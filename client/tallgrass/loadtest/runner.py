@@ -7,17 +7,19 @@ import signal
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
-from tallgrass.loadtest.driver import OK, Driver, Load
-from tallgrass.loadtest.figures import cost_figures, generator_warning, step_figures, step_warnings
-from tallgrass.loadtest.results import FORMAT_VERSION, Capacity, LoadTestResult, Step
-from tallgrass.loadtest.sweep import passes, sweep
-from tallgrass.loadtest.workloads import Synthetic, Workload, random_words
+from tallgrass.loadtest.cautions import cautions
+from tallgrass.loadtest.driver import OK, Driver, Load, Sample
+from tallgrass.loadtest.figures import cost_figures, step_figures
+from tallgrass.loadtest.plan import Plan
+from tallgrass.loadtest.results import FORMAT_VERSION, Cost, LoadTestResult, Step
+from tallgrass.loadtest.sweep import confirmed, judged, sweep
+from tallgrass.loadtest.workloads import Synthetic, random_words
 from tallgrass.pool.pool import Pool
 from tallgrass.report.percentiles import percentiles
 from tallgrass.scorers.lookup import say
@@ -27,18 +29,6 @@ from tallgrass.transport.credentials import Credentials
 
 _SECONDS_BETWEEN_LINES = 2
 _PROBE_WORDS = 100
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What a load test sends, and what it measures against."""
-
-    load: Load
-    workload: Workload
-    sweep: bool
-    target_ms: float | None
-    gpu_hour_price: float | None
-    timeout: float
 
 
 class LoadTest:
@@ -53,10 +43,12 @@ class LoadTest:
         self._send = partial(self._pool.score_async, seconds=plan.timeout)
         self._steps: list[Step] = []
         self._workload, self._model = plan.workload, ""
+        # Of each step, if the plan keeps them.
+        self.samples: list[list[Sample]] = []
 
     async def run(self) -> LoadTestResult:
         """Run the test. Ctrl-C ends it with what has been measured."""
-        plan, started = self._plan, datetime.now(UTC).isoformat(timespec="seconds")
+        started = datetime.now(UTC).isoformat(timespec="seconds")
         work = asyncio.create_task(self._measure())
         for number in (signal.SIGINT, signal.SIGTERM):
             if threading.current_thread() is threading.main_thread():
@@ -66,20 +58,23 @@ class LoadTest:
             await asyncio.wait([work])
         finally:
             await self._pool.close_async()
-        if work.cancelled() and not self._steps:
+        if not work.cancelled():
+            work.result()
+        elif not self._steps:
             raise KeyboardInterrupt
-        stopped = work.cancelled()
-        best, games = (None if plan.sweep else self._steps[-1], None) if stopped else work.result()
-        cost = None
-        if best and plan.gpu_hour_price is not None:
-            price = plan.gpu_hour_price * max(1, len(best.answered_by))
-            cost = cost_figures(best, price, plan.workload.decisions_per_game)
-        capacity = Capacity(
-            rate=best.offered_per_s if best else None,
-            games=games.load.clients if games else None,
-            think=plan.load.think,
-        )
-        return LoadTestResult(
+        return self._result(started, work.cancelled())
+
+    def _result(self, started: str, stopped: bool) -> LoadTestResult:
+        plan, steps, capacity = self._plan, self._steps, None
+        if plan.sweep:
+            assert plan.target_ms
+            steps = judged(steps, plan.target_ms)
+            best, capacity = confirmed(steps, plan.loads[0].think)
+        else:
+            if len(plan.loads) > 1:
+                steps = [structs.replace(step, cost=self._cost(step) or UNSET) for step in steps]
+            best = max(steps, key=lambda step: (not step.stopped, step.goodput_per_s))
+        test = LoadTestResult(
             format_version=FORMAT_VERSION,
             tallgrass=version(),
             started=started,
@@ -89,17 +84,24 @@ class LoadTest:
             workload=plan.workload.describe(),
             target_ms=plan.target_ms,
             result=best,
-            capacity=capacity if plan.sweep else None,
-            cost=cost,
-            steps=self._steps if plan.sweep else [],
-            warnings=[*dict.fromkeys(self._notes), *self._warnings(best)],
+            capacity=capacity,
+            cost=self._cost(best) if best else None,
+            steps=steps if plan.sweep or len(plan.loads) > 1 else [],
+            warnings=[],
         )
+        return structs.replace(test, warnings=[*dict.fromkeys(self._notes), *cautions(test)])
+
+    def _cost(self, step: Step) -> Cost | None:
+        if (price := self._plan.gpu_hour_price) is None:
+            return None
+        gpus = max(1, len(step.answered_by))
+        return cost_figures(step, price * gpus, self._plan.workload.decisions_per_game)
 
     def _note(self, text: str) -> None:
         say(text)
         self._notes.append(f"{text}.")
 
-    async def _measure(self) -> tuple[Step | None, Step | None]:
+    async def _measure(self) -> None:
         plan = self._plan
         if isinstance(workload := plan.workload, Synthetic):
             self._workload = replace(
@@ -109,8 +111,10 @@ class LoadTest:
         self._model = (await self._send(next(next(self._workload.games())))).model
         if plan.sweep:
             assert plan.target_ms
-            return await sweep(self._step, plan.load, plan.target_ms)
-        return await self._step(plan.load), None
+            await sweep(self._step, plan.loads[0], plan.target_ms)
+        else:
+            for load in plan.loads:
+                await self._step(load)
 
     async def _tokens_per_word(self, workload: Synthetic) -> float:
         """Measure the scorer's tokenizer, so that a state has the size that was asked for."""
@@ -124,29 +128,20 @@ class LoadTest:
         driver = Driver(self._send, self._workload.games(), load, self._pool.release)
         cpu = time.process_time()
         showing = asyncio.create_task(_show_progress(driver, load))
+        stopped_at = None
         try:
             await driver.run()
+        except asyncio.CancelledError:
+            stopped_at = driver.now()
+            raise
         finally:
             showing.cancel()
             share = (time.process_time() - cpu) / max(driver.now(), 1e-9)
-            step = step_figures(driver.samples, load, self._plan.target_ms, driver.now(), share)
-            messages = {code: driver.messages.get(code, "") for code in step.errors}
-            step = structs.replace(step, messages=messages)
-            if self._plan.sweep and self._plan.target_ms:
-                step = structs.replace(step, passed=passes(step, self._plan.target_ms))
+            step = step_figures(driver.samples, load, self._plan.target_ms, share, stopped_at)
             self._steps.append(step)
+            if self._plan.keeps_samples:
+                self.samples.append(driver.samples)
         return step
-
-    def _warnings(self, best: Step | None) -> list[str]:
-        """The result's warnings, and the generator's at the lowest rate that a sweep missed."""
-        found = step_warnings(best) if best else []
-        missed = [step for step in self._steps if step.load.rate and step.passed is False]
-        if above := min(missed, key=lambda step: step.load.rate or 0, default=None):
-            if limit := generator_warning(above):
-                found.append(f"At {above.load.rate:,.1f} a second: {limit}")
-        elif self._plan.sweep and best:
-            found.append("No rate that was tried missed the target, so the limit is higher.")
-        return found
 
 
 async def _show_progress(driver: Driver, load: Load) -> None:

@@ -1,21 +1,23 @@
 """What a load test sends: games, each a sequence of requests that must keep its order."""
 
+import hashlib
 import json
 import random
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from statistics import fmean
 from typing import Protocol
 
 from msgspec import Struct
 
+from tallgrass.bulk.reader import read_requests
 from tallgrass.protocol.content import Content, compact
 from tallgrass.protocol.errors import InputError, InvalidRequest
 from tallgrass.protocol.request import Choice, Request
-from tallgrass.runs.reader import find_runs
+from tallgrass.runs.reader import DECISIONS, find_runs
 from tallgrass.system.console import progress
 
 Game = Iterator[Request]
@@ -36,6 +38,16 @@ class TraceInfo(Struct, frozen=True, tag_field="kind", tag="trace"):
 
     games: int
     decisions_per_game: float
+    # Tells traces of one size apart. Results of release 525a027 have none.
+    digest: str = ""
+
+
+class FileInfo(Struct, frozen=True, tag_field="kind", tag="file"):
+    """What a result says of a RequestFiles."""
+
+    requests: int
+    decisions_per_game: int
+    digest: str
 
 
 class SyntheticInfo(Struct, frozen=True, tag_field="kind", tag="synthetic"):
@@ -47,6 +59,9 @@ class SyntheticInfo(Struct, frozen=True, tag_field="kind", tag="synthetic"):
     decisions_per_game: int
 
 
+WorkloadInfo = TraceInfo | FileInfo | SyntheticInfo
+
+
 class Workload(Protocol):
     """A source of games."""
 
@@ -56,7 +71,7 @@ class Workload(Protocol):
     def games(self) -> Iterator[Game]:
         """Endless games, which are new to the scorer's cache at each call."""
 
-    def describe(self) -> TraceInfo | SyntheticInfo: ...
+    def describe(self) -> WorkloadInfo: ...
 
 
 class Trace:
@@ -91,17 +106,75 @@ class Trace:
                 yield self._game(requests, mark, f"loadtest-{mark}-{number}")
 
     def describe(self) -> TraceInfo:
-        return TraceInfo(len(self._games), self.decisions_per_game)
+        return TraceInfo(len(self._games), self.decisions_per_game, _digest(chain(*self._games)))
 
     def _game(self, requests: list[str], mark: str, run_id: str) -> Game:
-        for text in requests:
-            document = json.loads(text)
-            try:
-                document["state"] = _marked(document["state"], mark)
-                document["model"] = self._model or document.get("model")
-                yield Request.from_json(document, run_id=run_id, batch_id=_BATCH)
-            except (InvalidRequest, KeyError, TypeError) as error:
-                raise InputError(f"a recorded request is damaged: {error}") from None
+        return (_replayed(text, mark, self._model, run_id) for text in requests)
+
+
+class RequestFiles:
+    """The requests of JSONL files, which go in order to whichever game is free.
+
+    They are sent in marked passes, as a Trace is.
+    """
+
+    def __init__(self, files: Sequence[Path], model: str, decisions_per_game: int) -> None:
+        self._model, self.decisions_per_game = model, decisions_per_game
+        self._requests: list[str] = []
+        size = total = 0
+        for request in chain.from_iterable(map(_requests_in, files)):
+            total += 1
+            if size <= _MOST_TRACE_BYTES:
+                self._requests.append(compact(request.to_json()))
+                size += len(self._requests[-1])
+        if total > len(self._requests):
+            progress.print(f"Using the first {len(self._requests):,} of {total:,} requests")
+
+    def games(self) -> Iterator[Game]:
+        marks = (secrets.token_hex(4) for _ in count())
+        lines = ((text, mark) for mark in marks for text in self._requests)
+
+        def game(run_id: str) -> Game:
+            for _ in range(self.decisions_per_game):
+                yield _replayed(*next(lines), self._model, run_id)
+
+        return map(game, _run_ids())
+
+    def describe(self) -> FileInfo:
+        return FileInfo(len(self._requests), self.decisions_per_game, _digest(self._requests))
+
+
+def _requests_in(file: Path) -> Iterator[Request]:
+    line = None
+    for line in read_requests(file):
+        if line.request is None:
+            hint = ". For a run's log, name its folder" if file.name == DECISIONS else ""
+            raise InputError(f"{file}, {line.error}{hint}")
+        yield line.request
+    if line is None:
+        raise InputError(f"{file} holds no request")
+
+
+def _digest(requests: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for text in requests:
+        digest.update(text.encode(errors="replace"))
+    return digest.hexdigest()[:16]
+
+
+def _run_ids() -> Iterator[str]:
+    mark = secrets.token_hex(4)
+    return (f"loadtest-{mark}-{number}" for number in count())
+
+
+def _replayed(text: str, mark: str, model: str, run_id: str) -> Request:
+    document = json.loads(text)
+    try:
+        document["state"] = _marked(document["state"], mark)
+        document["model"] = model or document.get("model")
+        return Request.from_json(document, run_id=run_id, batch_id=_BATCH)
+    except (InvalidRequest, KeyError, TypeError) as error:
+        raise InputError(f"a recorded request is damaged: {error}") from None
 
 
 def _marked(state: Content, mark: str) -> Content:
@@ -124,8 +197,7 @@ class Synthetic:
     tokens_per_word: float = 1
 
     def games(self) -> Iterator[Game]:
-        mark = secrets.token_hex(4)
-        return (self._game(f"loadtest-{mark}-{number}") for number in count())
+        return map(self._game, _run_ids())
 
     def describe(self) -> SyntheticInfo:
         return SyntheticInfo(

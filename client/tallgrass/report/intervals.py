@@ -44,14 +44,14 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
     """
     if len(values) < 2:
         return None
-    half = _student(len(values) - 1) * stdev(values) / math.sqrt(len(values))
+    half = student(len(values) - 1) * stdev(values) / math.sqrt(len(values))
     return fmean(values) - half, fmean(values) + half
 
 
-def _student(freedom: int) -> float:
+def student(freedom: int) -> float:
     """Student's t, by Abramowitz and Stegun's 26.7.5, since the base install has no SciPy.
 
-    >>> [round(_student(freedom), 3) for freedom in (1, 5, 9, 30, 1000)]
+    >>> [round(student(freedom), 3) for freedom in (1, 5, 9, 30, 1000)]
     [12.706, 2.571, 2.262, 2.042, 1.962]
     """
     if freedom <= len(_FIRST_T):

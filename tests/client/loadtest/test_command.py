@@ -56,7 +56,7 @@ def test_the_command_against_a_real_server_whose_delay_is_known(tmp_path):
     )
     assert result["latency_ms"]["p50"] >= 20
     assert result["decisions_per_s"] <= 3 / 0.02
-    assert result["decisions_per_s"] * result["seconds"] == pytest.approx(54)
+    assert result["answered"] == 54
     assert result["billed_tokens_per_s"] == pytest.approx(100 * result["decisions_per_s"])
     assert second.returncode == 1
     assert all(phrase in second.stderr for phrase in ("over 19", "under 1000", "over 5.00%"))
@@ -89,9 +89,10 @@ def test_a_sweep_is_printed_drawn_and_read_back(tmp_path):
     assert "Latency by load" in page
 
 
-def test_ctrl_c_ends_a_test_with_what_it_has_measured():
+def test_ctrl_c_ends_a_test_with_what_it_has_measured(tmp_path):
     with other_server(lambda path, headers, body: (200, even_reply(body))) as address:
         command = [COMMAND, "loadtest", "--scorer", address, "--model=m", "--json", "--warm-up=0"]
+        command += ["--csv", tmp_path / "all.csv"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([*command, "--duration=999"], env=ENVIRONMENT, **pipes) as test:
             next(line for line in test.stderr if "answers/s" in line)
@@ -101,6 +102,7 @@ def test_ctrl_c_ends_a_test_with_what_it_has_measured():
     assert (test.returncode, printed["stopped"], "Traceback" in errors) == (130, True, False)
     assert printed["result"]["answered"] > 0
     assert printed["result"]["seconds"] < 999
+    assert (tmp_path / "all.csv").read_text().count(",OK,") >= printed["result"]["answered"]
 
 
 def test_a_synthetic_state_has_the_size_and_the_shared_prefix_that_were_asked_for(server):
@@ -152,6 +154,18 @@ def test_a_trace_of_any_game_meets_the_cache_as_real_play_did_in_every_pass(serv
         (["--scorer=random"], "local player"),
         (["--rate=5", "--sweep"], "leave --rate out"),
         (["--rate=5", "--think=1"], "closed loop"),
+        (["--clients=1,x"], "whole numbers from 1 to 10000"),
+        (["--clients=1,000"], "whole numbers"),
+        (["--rate=5,"], "with commas between them"),
+        (["--rate=nan"], "--rate takes numbers"),
+        (["--rate=5", "--clients=1,2"], "one number"),
+        (["--sweep", "--clients=1,2"], "one number"),
+        (["--max-regression=0.1"], "name it with --compare"),
+        (["--compare=a", "--compare=b", "--csv=c"], "needs a test to run"),
+        (["--trace=wrong.json", "--csv=wrong.json"], "would be overwritten"),
+        (["--csv=absent/all.csv"], "cannot write"),
+        (["--trace=absent.jsonl"], "cannot read absent.jsonl"),
+        (["--trace=.", "--trace=wrong.json"], "not both"),
         (["--duration=inf"], "is no time"),
         (["--target-ms=inf"], "finite"),
         (["--trace=."], "holds no run"),

@@ -1,60 +1,128 @@
 """The figures are checked on a clock that only pretends to pass, against known delays."""
 
 import asyncio
-import selectors
+import random
 from dataclasses import replace
+from itertools import count
 
 import pytest
 from msgspec.structs import astuple
 
-from tallgrass import Overloaded, Reply, Timing, Usage
-from tallgrass.loadtest.driver import Driver, Load
-from tallgrass.loadtest.figures import cost_figures, step_figures, step_warnings
-from tallgrass.loadtest.sweep import sweep
-from tallgrass.loadtest.workloads import Synthetic
+from tallgrass import Overloaded, TallgrassError
+from tallgrass.loadtest.cautions import step_cautions
+from tallgrass.loadtest.driver import Load
+from tallgrass.loadtest.figures import cost_figures
+from tallgrass.loadtest.sweep import has_backlog
+from tests.support.virtual_load import GAMES, LOAD, REPLY, after, one_at_a_time, step, virtually
 
-LOAD = Load(None, poisson=False, clients=4, think=0, warm_up=1.01, duration=20, requests=None)
-GAMES = Synthetic(8, 2, 0.5, 25, "")
-REPLY = Reply("m", {}, Usage(100, 200, 50), Timing(0, 10, 30))
-
-
-class VirtualLoop(asyncio.SelectorEventLoop):
-    def __init__(self):
-        class Skipping(selectors.DefaultSelector):
-            def select(_, timeout=None):
-                self.now += timeout
-                return []
-
-        self.now = 0.0
-        super().__init__(Skipping())
-
-    def time(self):
-        return self.now
+LIMITS = pytest.mark.parametrize(
+    ("duration", "requests"), [(4, None), (4.33, None), (None, 40), (None, 6), (4, 10), (4, 999)]
+)
+WARM_UPS = pytest.mark.parametrize("warm_up", [0, 2, 1.01])
+DELAYS = pytest.mark.parametrize("delay", [0.07, 3, 50])
 
 
-def virtually(work):
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        return runner.run(work)
+def assert_rates(figures, rate):
+    """Every rate, in the tables and at each point of the charts, is that of this many answers."""
+    points = [r for point in figures.timeline for r in (point.decisions_per_s, point.goodput_per_s)]
+    rates = [figures.offered_per_s, figures.decisions_per_s, figures.goodput_per_s, *points]
+    rates += [figures.billed_tokens_per_s / 100, figures.computed_tokens_per_s / 50]
+    assert points
+    assert rates == pytest.approx([rate] * len(rates))
+    cost = cost_figures(figures, 3.6, 25)
+    assert astuple(cost)[1:3] == pytest.approx([0.025 / rate, 10 / rate])
+    assert (figures.errors, has_backlog(figures)) == ({}, False)
 
 
-async def step(send, load, target_ms=None):
-    driver = Driver(send, GAMES.games(), load)
-    await driver.run()
-    return step_figures(driver.samples, load, target_ms, driver.now(), cpu=0)
+@LIMITS
+@WARM_UPS
+@DELAYS
+@pytest.mark.parametrize("rate", [None, 10])
+def test_every_rate_is_exact_for_a_fixed_delay(rate, delay, warm_up, duration, requests):
+    load = replace(LOAD, rate=rate, warm_up=warm_up, duration=duration, requests=requests)
+    figures = virtually(step(after(delay), load))
+    assert_rates(figures, rate or 4 / delay)
+    assert astuple(figures.latency_ms) == pytest.approx([delay * 1000] * 5)
+    assert duration or figures.requests == requests
 
 
-def after(seconds):
-    return lambda request: asyncio.sleep(seconds, REPLY)
+@WARM_UPS
+@pytest.mark.parametrize("rate", [None, 10])
+@pytest.mark.parametrize(
+    ("duration", "requests", "stop_at"),
+    [(99, None, 7.77), (None, 999, 7.77), (4, None, 6.55), (None, 40, 6.55)],
+)
+def test_every_rate_is_exact_after_ctrl_c(rate, warm_up, duration, requests, stop_at):
+    load = replace(LOAD, rate=rate, warm_up=warm_up, duration=duration, requests=requests)
+    figures = virtually(step(after(3), load, stop_at=stop_at))
+    assert_rates(figures, rate or 4 / 3)
+    assert figures.answered == figures.requests > 0
 
 
-def one_at_a_time(seconds):
-    lock = asyncio.Lock()
+@pytest.mark.parametrize(("rate", "in_flight"), [(None, 4), (10, 26)])
+@pytest.mark.parametrize("warm_up", [0, 20])
+def test_ctrl_c_before_any_answer_gives_no_rate_of_answers(rate, in_flight, warm_up):
+    figures = virtually(step(after(50), replace(LOAD, rate=rate, warm_up=warm_up), stop_at=2.55))
+    assert (figures.decisions_per_s, figures.error_rate) == (0, None)
+    assert f"Ctrl-C left {in_flight} requests unanswered" in step_cautions(figures)[0]
+
+
+@pytest.mark.parametrize("rate", [None, 10])
+@pytest.mark.parametrize("stop_at", [None, 62.55])
+def test_errors_are_the_share_that_fails_however_slow_the_answers(rate, stop_at):
+    calls = count()
 
     async def send(request):
-        async with lock:
-            return await asyncio.sleep(seconds, REPLY)
+        fails = next(calls) % 4 == 0
+        await asyncio.sleep(3 - 0.1 * (fails and not rate))
+        if fails:
+            raise TallgrassError("broken")
+        return REPLY
 
-    return send
+    figures = virtually(step(send, replace(LOAD, rate=rate, duration=90), stop_at=stop_at))
+    offered = rate or 4 / 3
+    errors = [point.errors_per_s for point in figures.timeline]
+    assert figures.error_rate == pytest.approx(0.25, abs=0.01)
+    rates = figures.offered_per_s, figures.decisions_per_s, sum(errors) / len(errors)
+    assert rates == pytest.approx((offered, offered * 0.75, offered * 0.25), rel=0.02)
+    assert not has_backlog(figures)
+
+
+@LIMITS
+@WARM_UPS
+@pytest.mark.parametrize("rate", [None, 10])
+def test_a_scorer_that_is_full_gives_its_capacity(rate, warm_up, duration, requests):
+    load = Load(rate, False, 6, 0, warm_up, duration, requests)
+    figures = virtually(step(one_at_a_time(0.5), load))
+    assert figures.decisions_per_s == pytest.approx(2, rel=0.1 if rate else 1e-6)
+    assert figures.offered_per_s == pytest.approx(rate or 2)
+
+
+@pytest.mark.parametrize(("think", "warm_up"), [(1, 0), (1, 2), (100, 2)])
+def test_clients_that_think_keep_to_littles_law(think, warm_up):
+    load = replace(LOAD, clients=100, think=think, warm_up=warm_up, duration=8)
+    assert virtually(step(after(3), load)).decisions_per_s == pytest.approx(
+        100 / (3 + think), rel=0.03
+    )
+
+
+@pytest.mark.parametrize(("rate", "expected"), [(None, 30), (10, 10)])
+@pytest.mark.parametrize("stop_at", [None, 20.05])
+def test_one_request_that_hangs_costs_only_its_own_share(rate, expected, stop_at):
+    calls = count()
+    load = replace(LOAD, rate=rate)
+    figures = virtually(
+        step(lambda r: after(500 if next(calls) == 15 else 0.1)(r), load, stop_at=stop_at)
+    )
+    assert figures.decisions_per_s == pytest.approx(expected, rel=0.01)
+
+
+def test_latency_that_varies_is_no_backlog():
+    source = random.Random(0)
+    load = replace(LOAD, rate=50, poisson=True, warm_up=2, duration=10)
+    figures = virtually(step(lambda r: after(source.uniform(2, 4))(r), load))
+    assert figures.decisions_per_s == pytest.approx(figures.offered_per_s, rel=0.03)
+    assert not has_backlog(figures)
 
 
 def test_a_closed_loop_against_a_fixed_delay():
@@ -64,9 +132,11 @@ def test_a_closed_loop_against_a_fixed_delay():
     assert [getattr(figures, name) for name in rates] == pytest.approx(
         [100, 100, 10_000, 5_000], rel=1e-3
     )
-    assert (figures.cache_hit_rate, figures.errors, step_warnings(figures)) == (0.75, {}, [])
+    assert (figures.cache_hit_rate, figures.errors, step_cautions(figures)) == (0.75, {}, [])
     assert (figures.queue_ms.p50, figures.compute_ms.p99) == (10, 30)
-    assert astuple(cost_figures(figures, 3.6, 25)) == pytest.approx([3.6, 0.00025, 0.1], rel=1e-3)
+    assert astuple(cost_figures(figures, 3.6, 25))[:3] == pytest.approx(
+        [3.6, 0.00025, 0.1], rel=1e-3
+    )
 
 
 def test_think_time_and_a_limit_on_the_count():
@@ -98,6 +168,7 @@ def test_a_backlog_counts_in_the_latency_and_not_in_the_rate():
     figures = virtually(step(one_at_a_time(0.1), replace(LOAD, rate=20, warm_up=0, duration=10)))
     assert (figures.offered_per_s, figures.decisions_per_s) == pytest.approx((20, 10), abs=0.11)
     assert figures.latency_ms.max == pytest.approx(10_050)
+    assert "Answers fell behind" in step_cautions(figures)[0]
 
 
 def test_a_generator_that_stalls_counts_from_the_planned_time_and_says_so():
@@ -113,7 +184,7 @@ def test_a_generator_that_stalls_counts_from_the_planned_time_and_says_so():
         1000,
         pytest.approx(1000, abs=20),
     )
-    assert "The generator is the limit" in step_warnings(figures)[0]
+    assert "The generator is the limit" in step_cautions(figures)[0]
 
 
 @pytest.mark.parametrize("rate", [None, 200])
@@ -136,15 +207,3 @@ def test_each_game_keeps_its_order_through_refusals(rate):
     assert max(map(len, answered.values())) == 25
     for run_id, states in answered.items():
         assert states == [request.state for request in GAMES._game(run_id)][: len(states)]
-
-
-def test_the_sweep_finds_the_rate_and_the_games_that_a_known_server_carries():
-    def swept(seconds, target_ms):
-        base = replace(LOAD, clients=16, think=1, duration=15)
-        return virtually(sweep(lambda load: step(one_at_a_time(seconds), load), base, target_ms))
-
-    best, games = swept(0.02, 300)
-    assert 50 / 1.08 <= best.load.rate <= 50.5
-    assert 45 <= games.load.clients <= 58
-    assert games.latency_ms.p99 <= 300
-    assert swept(0.5, 300) == (None, None)

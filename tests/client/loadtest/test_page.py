@@ -19,8 +19,11 @@ def step(rate):
     count = 3 * rate - 7
     due = [2.9 * n / count for n in range(count)]
     seconds = [0.4 if n == 5 else 0.01037 + n / 10_000 for n in range(count)]
-    samples = [Sample(at, at, at + took, OK) for at, took in zip(due, seconds, strict=True)]
-    return replace(step_figures(samples, load, 100, 3, cpu=0), passed=True)
+    samples = [
+        Sample(at, at, at + took, at + 2.9 / count, OK)
+        for at, took in zip(due, seconds, strict=True)
+    ]
+    return replace(step_figures(samples, load, 100, cpu=0), passed=True)
 
 
 def test_each_figure_of_a_chart_is_in_a_table_or_the_chart_says_why_not(page, each_width):
@@ -41,9 +44,9 @@ def test_each_figure_of_a_chart_is_in_a_table_or_the_chart_says_why_not(page, ea
         head, *body = (row.split("\t") for row in table.locator("tr").all_inner_texts())
         return [dict(zip(head, row, strict=True)) for row in body]
 
-    [times], by_step = map(rows, page.locator("table").all())
+    by_step, _, [times] = map(rows, page.locator("table").all())
     assert f"p99: {times['max']} at 1.0" in points("Latency over time")
-    why = f"only the outcomes that came in 1.0 s.*p99, {times['p99']} ms, is of all 233 answers"
+    why = f"only 1.0 s of the test.*p99, {times['p99']} ms, is of all 233 answers"
     expect(chart("Latency over time")).to_contain_text(re.compile(why))
     expect(chart("Outcomes over time")).to_contain_text(f"{by_step[1]['decisions/s']} decisions/s")
     assert f"latency: {times['p99']} at 99.0" in points("Latency by percentile")
@@ -53,5 +56,8 @@ def test_each_figure_of_a_chart_is_in_a_table_or_the_chart_says_why_not(page, ea
         for row in by_step
         for column in ("p50 ms", "p99 ms", "decisions/s")
     }
+    assert points("Latency by throughput") >= {
+        f"p99: {row['p99 ms']} at {row['decisions/s']}" for row in by_step
+    }
     assert by_step[1]["p99 ms"] == times["p99"]
-    expect(page.locator("body")).to_contain_text(f"best step: {by_step[1]['step']}")
+    expect(page.locator("body")).to_contain_text(f"set the capacity: {by_step[1]['step']}")
