@@ -62,7 +62,8 @@ class Proxy:
             code = f" (status {status})" if status else ""
             return AccessDenied(f"{self} denies access to {address}{code}; {advice}")
         causes = (text for words, text in _CAUSES.items() if re.search(words, details))
-        cause = f"cannot reach it (status {status})" if status else next(causes, "hung up")
+        cause = next(causes, "hung up, or the server beyond it did")
+        cause = f"cannot reach it (status {status})" if status else cause
         return Unreached(f"no connection to {address}: {self} {cause}; {advice}")
 
 

@@ -36,6 +36,7 @@ from tallgrass_server.access.guard import Guard, make_guard
 from tallgrass_server.access.keys import KeyFile
 from tallgrass_server.access.tls import load_tls
 from tests.support.access import secured, write_ca
+from tests.support.forward_proxy import forward_proxy, set_proxies
 from tests.support.processes import (
     ENVIRONMENT,
     ROOT,
@@ -78,6 +79,22 @@ def test_a_key_works_from_when_it_is_made_until_it_is_revoked_and_is_written_now
     assert ask(server, face, server.key).choice
     assert not [f for f in server.folder.iterdir() if key[3:].encode() in f.read_bytes()]
     assert stat.S_IMODE((server.folder / "keys.json").stat().st_mode) == 0o600
+
+
+@faces
+def test_tls_and_a_key_pass_through_a_proxy_that_is_not_blamed_for_them(server, face, monkeypatch):
+    monkeypatch.setattr("tallgrass.transport.proxy.is_loopback", lambda host: False)
+    with forward_proxy(urlsplit(address := getattr(server, face)).port) as (proxy, asked):
+        set_proxies(monkeypatch, HTTPS_PROXY=proxy)
+        assert (bool(ask(server, face, server.key).choice), len(asked)) == (True, 1)
+        with Client(address) as client, pytest.raises(AccessDenied, match=r"^the certificate at"):
+            client.info()
+
+
+def test_a_refused_key_gets_an_id_and_a_detail(server):
+    response = server.web.get(f"{server.http}/v1/models")
+    assert response.json()["detail"] == response.json()["error"]["message"]
+    assert (response.status_code, "x-typesafe-request-id" in response.headers) == (401, True)
 
 
 def test_only_health_is_open(server):
