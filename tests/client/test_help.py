@@ -8,7 +8,18 @@ import typer
 from tallgrass.cli.options import parse_duration
 from tests.support.processes import ROOT, assert_refused, invoke
 
-COMMANDS = ["", "score", "doctor", "monitoring", "serve", "pull", "compile", "distil", "keys"]
+COMMANDS = [
+    "",
+    "score",
+    "eval",
+    "doctor",
+    "monitoring",
+    "serve",
+    "pull",
+    "compile",
+    "distil",
+    "keys",
+]
 COMMANDS += [f"keys {name}" for name in ("add", "set", "revoke", "list")]
 
 

@@ -12,6 +12,7 @@ import typer
 from tallgrass.cli.cost import cost
 from tallgrass.cli.dashboard import dashboard
 from tallgrass.cli.doctor import doctor_command
+from tallgrass.cli.eval import evaluate
 from tallgrass.cli.flags import with_groups
 from tallgrass.cli.help import RootGroup
 from tallgrass.cli.loadtest import loadtest
@@ -49,6 +50,7 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_root)
     app.command()(score)
+    app.command("eval")(evaluate)
     app.command()(with_groups(loadtest))
     app.command()(cost)
     app.command()(dashboard)

@@ -170,14 +170,14 @@ def _run_ids() -> Iterator[str]:
 def _replayed(text: str, mark: str, model: str, run_id: str) -> Request:
     document = json.loads(text)
     try:
-        document["state"] = _marked(document["state"], mark)
+        document["state"] = marked(document["state"], mark)
         document["model"] = model or document.get("model")
         return Request.from_json(document, run_id=run_id, batch_id=_BATCH)
     except (InvalidRequest, KeyError, TypeError) as error:
         raise InputError(f"a recorded request is damaged: {error}") from None
 
 
-def _marked(state: Content, mark: str) -> Content:
+def marked(state: Content, mark: str) -> Content:
     """The state with the mark at its start."""
     if isinstance(state, dict):
         return {mark: 0, **state}

@@ -14,6 +14,24 @@ def number(figure: float | None, pattern: str = "", *, missing: str = "-") -> st
     return format(figure, pattern) if pattern else f"{figure:,.1f}".removesuffix(".0")
 
 
+def interval_text(interval: tuple[float, float] | None, pattern: str) -> str:
+    """An interval's ends, with one percent sign at most. Empty if there is none."""
+    if not interval:
+        return ""
+    return f"{format(interval[0], pattern).removesuffix('%')} to {interval[1]:{pattern}}"
+
+
+def with_interval(
+    figure: float | None, interval: tuple[float, float] | None, pattern: str = ".1%"
+) -> str:
+    """A figure, and its interval if it has one.
+
+    >>> with_interval(0.4, (0.25, 0.5)), with_interval(2, None, ".2f")
+    ('40.0% (25.0 to 50.0%)', '2.00')
+    """
+    return number(figure, pattern) + (f" ({interval_text(interval, pattern)})" if interval else "")
+
+
 def rounded(count: float) -> str:
     """A count in full, or in millions once it has eight digits.
 

@@ -9,7 +9,7 @@ _Z = NormalDist().inv_cdf(0.975)
 _FIRST_T = (12.7062, 4.3027, 3.1824, 2.7764, 2.5706)
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: float) -> tuple[float, float]:
     """Wilson's interval for a proportion. Unlike the normal interval, it holds near 0 and 1.
 
     >>> [round(end, 4) for end in (*wilson(81, 263), *wilson(0, 20))]

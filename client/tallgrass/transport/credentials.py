@@ -14,7 +14,7 @@ API_KEY, CA_FILE = "TALLGRASS_API_KEY", "TALLGRASS_CA_FILE"
 TRUSTED_NETWORK = "TALLGRASS_TRUSTED_NETWORK"
 
 # As the command line reads a switch from the environment.
-_YES = ("1", "true", "t", "yes", "y", "on")
+YES = ("1", "true", "t", "yes", "y", "on")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Credentials:
         if not re.fullmatch("[!-~]*", key):
             raise InputError(f"the API key holds a space or an odd character; check ${API_KEY}")
         if trusted_network is None:
-            trusted_network = os.environ.get(TRUSTED_NETWORK, "").strip().lower() in _YES
+            trusted_network = os.environ.get(TRUSTED_NETWORK, "").strip().lower() in YES
         file = os.environ.get(CA_FILE, "") if ca_file is None else os.fspath(ca_file)
         return cls(key, file, trusted_network)
 
