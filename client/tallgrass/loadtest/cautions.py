@@ -20,7 +20,7 @@ def cautions(test: LoadTestResult) -> list[str]:
         return list(_of_sweep(test))
     if len(test.levels) == 1:
         return step_cautions(test.levels[0])
-    found = [f"{step.load}: {text}" for step in test.levels for text in _of_load(step)]
+    found = [f"At {step.load.label}: {text}" for step in test.levels for text in _of_load(step)]
     return found + _of_count(min(test.levels, key=lambda step: step.answered), " at one level")
 
 

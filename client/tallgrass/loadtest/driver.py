@@ -6,6 +6,7 @@ import random
 import sys
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -51,6 +52,11 @@ class Load:
     duration: float | None
     requests: int | None
     seed: int = 0
+
+    @property
+    def label(self) -> str:
+        """Tells it from the other levels of its test."""
+        return f"{self.rate:,g}/s" if self.rate else counted(self.clients, "client")
 
     def __str__(self) -> str:
         if self.rate is not None:
@@ -117,7 +123,7 @@ class Driver:
         self._left = load.requests or math.inf
         self.samples: list[Sample] = []
         self.in_flight = 0
-        self._has_measured = False
+        self._has_measured, self._counted_out = False, asyncio.Event()
 
     def now(self) -> float:
         return self._loop.time() - self._started
@@ -142,8 +148,7 @@ class Driver:
             return self.now() + max(pause, think * self._random.uniform(0.5, 1.5))
 
         planned = self._random.uniform(0, think)
-        while self._claim_request(planned):
-            await asyncio.sleep(planned - self.now())
+        while await self._wait_for_turn(planned):
             planned = await self._ask(player, planned, next_due, number)
         if not self._has_measured and self.now() >= self._end:
             # The warm-up's requests outlasted the test, which would have no latency to report.
@@ -170,6 +175,14 @@ class Driver:
                 self.samples.append(Sample(planned, self.now(), self.now(), next_due, NOT_SENT))
             planned = next_due
 
+    async def _wait_for_turn(self, planned: float) -> bool:
+        """Claim a request only once it is due, or the last ones would meet a lighter load."""
+        if planned < self._end:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(planned - self.now()):
+                    await self._counted_out.wait()
+        return self._claim_request(planned)
+
     def _claim_request(self, planned: float) -> bool:
         """Count a request that is due then, unless the step is over."""
         if planned < self._load.warm_up:
@@ -178,6 +191,8 @@ class Driver:
             return False
         self._left -= 1
         self._has_measured = True
+        if not self._left:
+            self._counted_out.set()
         return True
 
     async def _ask(

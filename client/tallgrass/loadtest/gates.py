@@ -86,4 +86,4 @@ def _overlap(one: Bounds, other: Bounds) -> bool:
 
 
 def _at(test: LoadTestResult, step: Step) -> str:
-    return f"at {step.load}, " if len(test.levels) > 1 else ""
+    return f"at {step.load.label}, " if len(test.levels) > 1 else ""

@@ -15,8 +15,8 @@ def load_test_document(test: LoadTestResult, before: LoadTestResult | None = Non
     """The report of a test, compared with an earlier one if `before` is given."""
     details = [f"{_setting(test)}. Started {test.started}."]
     if test.steps and (best := test.result):
-        which = "the step that set the capacity" if test.capacity else "that level"
-        details.append(f"Figures that name no load are of {which}: {best.load}.")
+        which = "that set the capacity" if test.capacity else "with the most goodput"
+        details.append(f"Figures that name no load are of the step {which}: {best.load}.")
     shown = [test.result] if test.capacity and test.result else test.levels or test.steps
     messages = {code: text for step in shown for code, text in step.messages.items() if text}
     warnings = [*(f"{code}: {text}" for code, text in messages.items()), *test.warnings]
@@ -61,7 +61,7 @@ def _headline(test: LoadTestResult) -> str:
     if test.steps:
         return (
             f"{counted(len(test.steps), 'level')} of load: the most goodput is "
-            f"{tables.main_figures(test)['goodput/s']} a second, at {step.load}"
+            f"{tables.main_figures(test)['goodput/s']} a second, at {step.load.label}"
         )
     answered = f"{step.answered:,} of {step.requests:,} answered"
     return f"{step.load}: {answered}, measured over {step.seconds:,.1f} s"

@@ -62,7 +62,7 @@ def levels_table(test: LoadTestResult) -> Table:
     rows: list[Row] = []
     for step in test.steps:
         figures = [_of_level(step)[name] for name in names]
-        rows.append((f"{step.load}{' (stopped)' * step.stopped}", *map(str, figures)))
+        rows.append((f"{step.load.label}{' (stopped)' * step.stopped}", *map(str, figures)))
         if step.intervals:
             rows.append((" 95% interval", *(figure.interval for figure in figures)))
     return Table(
@@ -90,7 +90,7 @@ def comparisons(before: LoadTestResult, after: LoadTestResult) -> Iterator[Table
     earlier = {level(step.load): step for step in before.levels}
     for step in after.levels:
         if same := earlier.get(level(step.load)):
-            yield _comparison(str(step.load), _of_level(same), _of_level(step))
+            yield _comparison(step.load.label, _of_level(same), _of_level(step))
 
 
 def _verdict(step: Step) -> str:
@@ -169,7 +169,7 @@ def _comparison(title: str, old: dict[str, Figure], new: dict[str, Figure]) -> T
     for name in _known(old) | _known(new):
         first, second = (side.get(name, Figure(None)) for side in (old, new))
         rows.append((name, str(first), str(second), _change(first, second)))
-        if first.bounds and second.bounds and name.startswith(("goodput", "latency")):
+        if (first.bounds or second.bounds) and name.startswith(("goodput", "latency")):
             rows.append((" 95% interval", first.interval, second.interval, ""))
     return Table((title, "before", "after", "change"), rows)
 

@@ -114,7 +114,7 @@ def _closed_loop(
     later = [s.done - s.planned for s in answered if s is not firsts[s.client]]
     usual = median_high(later or [slowest])
     # A client that thinks for longer than the test lasts may never have sent.
-    scale = 1 if counted_out else load.clients / max(1, len(firsts))
+    scale = 1 if counted_out and load.think <= usual else load.clients / max(1, len(firsts))
 
     def turn(sample: Sample) -> _Turn:
         start, seconds = sample.planned, sample.next_due - sample.planned

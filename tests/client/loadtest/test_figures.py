@@ -98,12 +98,23 @@ def test_a_scorer_that_is_full_gives_its_capacity(rate, warm_up, duration, reque
     assert figures.offered_per_s == pytest.approx(rate or 2)
 
 
-@pytest.mark.parametrize(("think", "warm_up"), [(1, 0), (1, 2), (100, 2)])
-def test_clients_that_think_keep_to_littles_law(think, warm_up):
-    load = replace(LOAD, clients=100, think=think, warm_up=warm_up, duration=8)
+@pytest.mark.parametrize(("duration", "requests"), [(8, None), (None, 150), (None, 10)])
+@pytest.mark.parametrize(("think", "warm_up"), [(4, 0), (1, 2), (100, 2)])
+def test_clients_that_think_keep_to_littles_law(think, warm_up, duration, requests):
+    load = Load(None, False, 100, think, warm_up, duration, requests)
     assert virtually(step(after(3), load)).decisions_per_s == pytest.approx(
         100 / (3 + think), rel=0.03
     )
+
+
+def test_a_few_requests_among_many_thinking_clients_meet_their_whole_load():
+    async def send(request):
+        sent.append(asyncio.get_running_loop().time())
+        return await after(0.01)(request)
+
+    sent = []
+    virtually(step(send, Load(None, False, 200, 10, 10, None, 20)))
+    assert sent[-1] - sent[-20] == pytest.approx(20 / (200 / 10), abs=0.75)
 
 
 @pytest.mark.parametrize(("rate", "expected"), [(None, 30), (10, 10)])

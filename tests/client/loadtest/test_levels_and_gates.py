@@ -1,6 +1,7 @@
 """Several levels of load, and the gates, by the whole command on the simulated clock."""
 
 import json
+import re
 from itertools import count
 
 import pytest
@@ -29,10 +30,10 @@ def test_each_level_of_clients_is_a_step_and_the_best_is_the_result():
 def test_levels_of_rate_have_a_table_and_a_chart_of_latency_against_throughput(tmp_path):
     flags = ["--rate=4,8,20", "--target-ms=500", "--html", tmp_path / "a.html"]
     text = loadtest(one_at_a_time(0.1), SHORT, *flags).stdout
-    assert "the most goodput is 8.0 a second, at 8.0 requests a second" in text
-    rows = [line.split()[5:8] for line in text.splitlines() if "constant  " in line]
+    assert "the most goodput is 8.0 a second, at 8/s" in text
+    rows = [line.split()[1:4] for line in text.splitlines() if re.match(r" +\d+/s", line)]
     assert rows == [["4.0", "4.0", "4.0"], ["8.0", "8.0", "8.0"], ["20.0", "10.0", "0.0"]]
-    assert "20.0 requests a second, constant: Answers fell behind" in text
+    assert "At 20/s: Answers fell behind" in text
     chart = (tmp_path / "a.html").read_text("utf-8").split("<figure>")[1]
     assert all(
         words in chart for words in ("Latency by throughput", "p99: 100.0 at 8.0", "at 10.0")
@@ -45,8 +46,7 @@ def test_latency_is_held_at_every_level_and_goodput_at_the_best():
     result = loadtest(one_at_a_time(0.1), *flags)
     assert result.returncode == 1
     assert result.stderr.endswith(
-        "Error: at 4 clients in a closed loop, p99 is 400.0 ms, over 250; "
-        "goodput is 10.00 a second, under 15\n"
+        "Error: at 4 clients, p99 is 400.0 ms, over 250; goodput is 10.00 a second, under 15\n"
     )
 
 
@@ -77,7 +77,7 @@ def test_levels_are_compared_one_by_one(tmp_path):
     gate = ["--compare", store(tmp_path / "a.json", after(0.1), "--clients=1,4")]
     result = loadtest(one_at_a_time(0.1), SHORT, "--clients=4,1", *gate, "--max-regression=0.1")
     failures = result.stderr.split("Error: ")[1]
-    assert "at 4 clients in a closed loop, goodput went from 40.00 to 10.00" in failures
+    assert "at 4 clients, goodput went from 40.00 to 10.00" in failures
     assert (result.returncode, "1 client" in failures, result.stdout.count("change")) == (
         1,
         False,
