@@ -63,8 +63,7 @@ def ports():
     ("scheme", "variable", "kind"),
     [
         ("grpc", "grpc_proxy", "http://"),
-        ("grpc", "HTTPS_PROXY", ""),
-        ("grpc", "all_proxy", "http://"),
+        ("grpc", "https_proxy", ""),
         ("http", "HTTP_PROXY", ""),
         ("http", "ALL_PROXY", "socks5://"),
         ("http", "all_proxy", "socks://"),
@@ -103,7 +102,7 @@ def test_a_scorer_is_reached_through_a_proxy(choose, ports, monkeypatch, scheme,
     ],
 )
 def test_no_proxy_takes_names_addresses_ranges_and_ports(monkeypatch, no_proxy, url, is_direct):
-    set_proxies(monkeypatch, all_proxy="http://127.0.0.1:1", NO_PROXY=no_proxy)
+    set_proxies(monkeypatch, all_proxy="127.0.0.1:1", grpc_proxy="127.0.0.1:1", NO_PROXY=no_proxy)
     assert (find_proxy(url) is None) == is_direct
 
 
@@ -130,8 +129,8 @@ def test_the_most_specific_variable_counts_and_lower_case_before_upper(monkeypat
     ],
 )
 def test_a_malformed_proxy_is_refused_by_its_variables_name(monkeypatch, scheme, value):
-    set_proxies(monkeypatch, HTTPS_PROXY=value)
-    with pytest.raises(InputError, match=r"^\$HTTPS_PROXY names no usable proxy") as caught:
+    set_proxies(monkeypatch, https_proxy=value)
+    with pytest.raises(InputError, match=r"^\$https_proxy names no usable proxy") as caught:
         Client(f"{scheme}://{HOST}")
     assert "s3cret" not in str(caught.value)
 
@@ -151,8 +150,8 @@ def test_a_proxy_that_fails_is_named(choose, monkeypatch, scheme, kind, fault, e
     login = "ash:s3cret@" if kind == "http" or "login" in (fault or {}) else ""
     with forward_proxy(**fault or {}) as (proxy, _):
         proxy = f"127.0.0.1:{free_port()}" if fault is None else proxy
-        set_proxies(monkeypatch, all_proxy=f"{kind}://{login}{proxy}")
-        with pytest.raises(error, match=rf"{proxy} in \$all_proxy ({words})") as caught:
+        set_proxies(monkeypatch, **{f"{scheme}_proxy": f"{kind}://{login}{proxy}"})
+        with pytest.raises(error, match=rf"{proxy} in \${scheme}_proxy ({words})") as caught:
             choose(f"{scheme}://{HOST}")
     assert not any(word in str(caught.value) for word in ("s3cret", "tallgrass serve", "API key"))
 
@@ -160,16 +159,22 @@ def test_a_proxy_that_fails_is_named(choose, monkeypatch, scheme, kind, fault, e
 @pytest.mark.parametrize(("scheme", "kind"), WAYS)
 def test_a_silent_proxy_is_given_up_and_named(choose, monkeypatch, scheme, kind):
     with forward_proxy(silent=True) as (proxy, _):
-        set_proxies(monkeypatch, all_proxy=f"{kind}://{proxy}")
-        with pytest.raises(ScorerError, match=r"\$all_proxy"):
+        set_proxies(monkeypatch, **{f"{scheme}_proxy": f"{kind}://{proxy}"})
+        with pytest.raises(ScorerError, match=rf"\${scheme}_proxy"):
             choose(f"{scheme}://{HOST}", timeout=0.1)
 
 
-def test_grpc_goes_past_a_socks_proxy_and_says_so_if_that_fails(choose, ports, monkeypatch):
+@pytest.mark.parametrize(
+    ("variable", "kind"),
+    [("ALL_PROXY", "socks5"), ("https_proxy", "socks5"), ("HTTPS_PROXY", "http")],
+)
+def test_grpc_goes_past_some_proxies_and_says_so_if_that_fails(
+    choose, ports, monkeypatch, variable, kind
+):
     monkeypatch.setattr("tallgrass.transport.proxy.is_loopback", lambda host: False)
-    set_proxies(monkeypatch, ALL_PROXY=f"socks5://127.0.0.1:{free_port()}")
+    set_proxies(monkeypatch, **{variable: f"{kind}://127.0.0.1:{free_port()}"})
     assert choose(f"grpc://127.0.0.1:{ports['grpc']}") == "a"
-    with pytest.raises(Unavailable, match=r"gRPC cannot use the proxy socks5h.* in \$ALL_PROXY"):
+    with pytest.raises(Unavailable, match=rf"gRPC does not use the proxy .* in \${variable}"):
         choose(f"grpc://127.0.0.1:{free_port()}")
 
 

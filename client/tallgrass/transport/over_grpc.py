@@ -32,7 +32,7 @@ from tallgrass.protocol.server_status import ServerStatus
 from tallgrass.protocol.status import PROXY_STATUSES, RETRY_AFTER_MS, STATUSES
 from tallgrass.transport import failures
 from tallgrass.transport.credentials import Credentials
-from tallgrass.transport.proxy import find_proxy
+from tallgrass.transport.proxy import find_proxy, unused_by_grpc
 from tallgrass.v1 import scorer_pb2 as pb
 from tallgrass.v1.scorer_pb2_grpc import ScorerServiceStub
 
@@ -70,7 +70,6 @@ class GrpcTransport:
         proxy = find_proxy(str(self._address))
         # gRPC can use no other kind, and goes straight to the scorer.
         self._proxy = proxy if proxy and proxy.scheme == "http" else None
-        self._unused_proxy = None if self._proxy else proxy
         self._channel: Any = None
         self._owner = 0
         self._connecting = threading.Lock()
@@ -182,9 +181,10 @@ class GrpcTransport:
         if self._proxy and not _OVER_TLS.search(details):
             return self._proxy.failure(self._address, details)
         error = failures.no_connection(self._address, details)
-        if self._unused_proxy and isinstance(error, Unreached):
+        unused = None if self._proxy else unused_by_grpc(str(self._address))
+        if unused and isinstance(error, Unreached):
             return Unreached(
-                f"no connection to {self._address}, and gRPC cannot use {self._unused_proxy}; "
+                f"no connection to {self._address}, and gRPC does not use {unused}; "
                 "give the scorer's HTTP address, or an http:// proxy in $grpc_proxy"
             )
         return error

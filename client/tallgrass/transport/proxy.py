@@ -18,7 +18,7 @@ from tallgrass.protocol.errors import AccessDenied, InputError, ScorerError, Unr
 _VARIABLES = {
     "http": ("http", "all"),
     "https": ("https", "all"),
-    "grpc": ("grpc", "https", "http", "all"),
+    "grpc": ("grpc", "https", "http"),
     "ws": ("ws", "socks", "https", "http", "all"),
     "wss": ("wss", "socks", "https", "all"),
 }
@@ -78,8 +78,10 @@ def find_proxy(url: str) -> Proxy | None:
     from urllib.request import getproxies, getproxies_environment
 
     if scheme == "grpc":
-        settings = getproxies_environment()
-        settings["no"] = settings.get("no_grpc", settings.get("no", ""))
+        # gRPC's own rule is lower case only. More would send calls where its users do not expect.
+        settings = {name: os.environ.get(f"{name}_proxy", "") for name in _VARIABLES["grpc"]}
+        exempt = getproxies_environment()
+        settings["no"] = exempt.get("no_grpc", exempt.get("no", ""))
     else:
         # On macOS and Windows these include the system's settings.
         settings = getproxies()
@@ -89,6 +91,13 @@ def find_proxy(url: str) -> Proxy | None:
     names = (name for name in _VARIABLES.get(scheme, ()) if settings.get(name, "").strip())
     name = next(names, None)
     return _parse(settings[name], name) if name else None
+
+
+def unused_by_grpc(url: str) -> Proxy | None:
+    """A proxy that gRPC goes past, and which may be why it cannot connect."""
+    with suppress(InputError):
+        return find_proxy(url) or find_proxy(f"https://{urlsplit(url).netloc}")
+    return None
 
 
 def proxy_note() -> str:
