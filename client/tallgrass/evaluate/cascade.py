@@ -12,7 +12,6 @@ from tallgrass.evaluate.estimates import Interval, gain, share
 from tallgrass.evaluate.figures import Grades
 from tallgrass.evaluate.replies import Asked
 from tallgrass.protocol.content import compact
-from tallgrass.protocol.errors import ScorerError
 
 THRESHOLDS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # The server's limits on what a cascade gives its fast model. A test holds the two alike.
@@ -86,7 +85,7 @@ def cascade(fast: Model, strong: Model, max_loss: float) -> Cascade:
     Thresholds are tried from the safest down, and the first that fails ends the search. So a low
     one that did well by luck is never picked, and trying many does not weaken the interval.
     """
-    has_expected = any(q.expected is not None for one in fast.grades for q in one)
+    has_expected = any(q.expected is not None and q.probabilities for r in strong.grades for q in r)
     requests = _requests(fast, strong, has_expected)
 
     # The fast model reads the same at every threshold.
@@ -142,7 +141,8 @@ def _requests(fast: Model, strong: Model, has_expected: bool) -> list[_Request]:
                     -math.inf if is_unfit or reply.refused else max(one.probabilities, default=1),
                     one.top == right,
                     other.top == right,
-                    right is not None,
+                    # A failure of the strong model must not make the fast one look good.
+                    right is not None and other.top is not None,
                     len(compact(document["questions"][one.name])),
                 )
             )
@@ -164,8 +164,10 @@ def _step(
     ]
     value, interval = share([[is_right for _, is_right in one] for one in pairs])
     loss, loss_interval = gain(pairs) if kept_from < math.inf else (0.0, (0.0, 0.0))
-    if value is None or loss is None or not interval or not loss_interval:
-        raise ScorerError("the two models answered no question in common")
+    assert value is not None
+    assert loss is not None
+    assert interval
+    assert loss_interval
     tops = [q.top for one in requests for q in one.questions]
     to_strong = sum(top < kept_from for top in tops) / len(tops)
     return Step(threshold, to_strong, value, interval, loss, loss_interval, cost)

@@ -12,7 +12,7 @@ from tallgrass.evaluate.expected import expected_position
 from tallgrass.protocol.content import check_name, compact, quote
 from tallgrass.protocol.errors import InputError, InvalidRequest
 from tallgrass.protocol.request import Request, in_question
-from tallgrass.runs.reader import find_runs
+from tallgrass.runs.reader import DECISIONS, RUN, find_runs
 from tallgrass.runs.records import BadRun, Line, ballot_ids
 from tallgrass.scorers.single_option import worth_asking
 from tallgrass.system.console import printable
@@ -69,6 +69,8 @@ def read_cases(paths: Sequence[Path], sample: int | None, seed: int) -> Cases:
 
 
 def _file_cases(path: Path) -> Iterator[Case]:
+    if path.name == DECISIONS and path.with_name(RUN).exists():
+        raise InputError(f"{path} is the log of a run; name its folder")
     errors, count = [], 0
     for line in read_requests(path):
         try:

@@ -152,6 +152,13 @@ def test_what_the_fast_model_refuses_goes_to_the_strong_one(tmp_path):
     assert [got["fast_alone"]["value"], got["thresholds"][0]["value"]] == [7 / 8, 1]
 
 
+def test_a_failure_of_the_strong_model_is_no_gain_for_the_fast_one(tmp_path):
+    def broken(body):
+        return body and body.get("model") == "strong" and body["state"]["n"] == 0 and 500
+
+    assert advice(tmp_path, LINES, fast=knowing, fault=broken)["fast_alone"]["loss"] == 0
+
+
 def served(answers):
     """Stands in for a model under the server's own cascade."""
 

@@ -130,6 +130,11 @@ def test_the_released_runs_are_evaluated_whole(tmp_path):
     assert result["all"]["expected"] == result["all"]["questions"] >= len(real)
 
 
+def test_a_runs_log_is_not_taken_for_a_file_of_requests():
+    with pytest.raises(InputError, match="name its folder"):
+        read_cases([ROOT / "tests/released/525a027/runs/finished/decisions.jsonl"], None, 0)
+
+
 def test_the_example_is_model_labelled_and_favours_no_place():
     cases = read_cases([ROOT / "examples/everyday.jsonl"], None, 0).cases
     asked = [(q, c.expected[name]) for c in cases for name, q in c.request.questions.items()]
