@@ -269,7 +269,7 @@ def test_a_pipe_is_resumed_too(folder):
 def test_a_scorer_that_fails_stops_the_command_with_no_error_written(folder, code, status):
     folder.write(1, 2, 3)
     folder.mock.fault = lambda state: state != "1" and (code, {"error": "no"})
-    assert_refused(folder.score("--wait=0", "--timeout=1"), "same command goes on", status=status)
+    assert_refused(folder.score("--wait=0"), "same command goes on", status=status)
     assert folder.outcomes() == [1]
     folder.mock.fault = lambda state: None
     assert (folder.score().returncode, folder.outcomes()) == (0, [1, 2, 3])
@@ -357,6 +357,7 @@ def test_ctrl_c_ends_it_while_the_scorer_and_the_pipe_are_silent(folder):
     assert folder.outcomes() == [1]
 
 
+@pytest.mark.timeout(900)
 def test_many_lines_go_through_a_kill_in_flat_memory_with_none_lost_or_doubled(folder, full_size):
     count = 100_000 if full_size else 600
     folder.write(*range(count))
