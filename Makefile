@@ -74,9 +74,10 @@ check-vllm: $(VLLM_ENV)/bin/pytest $(RUNS)
 check-containers: .venv/.dev $(SIDE)/tools
 	$(BIN)/pytest tests/deploy/containers/check.py --capture no
 
-# About 25 minutes. `make test` runs tests/drills at a small size.
+# About 30 minutes. `make test` runs these tests at a small size.
 drills: .venv/.dev
 	$(BIN)/pytest tests/drills --full-size --capture no --timeout 1200
+	$(BIN)/pytest tests/client/bulk -k flat_memory --full-size --capture no --timeout 1200
 	$(BIN)/python -m benchmarks.overload
 
 stubs: .venv/.dev
