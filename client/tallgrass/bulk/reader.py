@@ -14,6 +14,8 @@ from tallgrass.system.files import UNDECODABLE, read_lines
 
 _BESIDE_THE_REQUEST = ("id", "expected", "tags")
 _MOST_LINES_SEEN = 1000
+# With no request among so many lines, a file may be of another kind.
+_MOST_BAD_AT_START = 20
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,17 @@ def read_requests(path: Path) -> Iterator[RequestLine]:
 def parse_lines(lines: Iterable[str], path: Path) -> Iterator[RequestLine]:
     """As read_requests, for lines that read_lines has given."""
     texts = ((number, text) for number, text in enumerate(lines, 1) if not _is_blank(text))
-    if not (first := next(texts, None)):
-        return
-    if (line := _parse(*first)).request:
-        yield line
-    else:
-        second = next(texts, None)
-        _check_is_jsonl(path, first[1].strip(), second[1].strip() if second else "")
-        yield line
-        texts = (one for one in chain([second] if second else [], texts))
+    start: list[RequestLine] = []
+    opening: list[str] = []
+    for number, text in islice(texts, _MOST_BAD_AT_START):
+        start.append(_parse(number, text))
+        opening += [text.strip()] * (len(opening) < 2)
+        if start[-1].request:
+            break
+    # The last item of an array can pass for a request.
+    if start and (not start[-1].request or _opens_array(opening[0])):
+        _check_is_jsonl(path, *opening)
+    yield from start
     for number, text in texts:
         yield _parse(number, text)
 
@@ -83,7 +87,11 @@ def _is_blank(text: str) -> bool:
     return not text.strip() and len(text) <= LIMITS.max_request_bytes
 
 
-def _check_is_jsonl(path: Path, first: str, second: str) -> None:
+def _opens_array(text: str) -> bool:
+    return text.startswith("[") and text.count("[") > text.count("]")
+
+
+def _check_is_jsonl(path: Path, first: str, second: str = "") -> None:
     """Refuse a file of another kind, by its first two lines, where the first is no request."""
     goes_on = first.endswith(("{", "[", ",", ":")) and not second.startswith("{")
     if first.startswith("[") and not (first.endswith("]") and second.startswith("{")):

@@ -96,3 +96,10 @@ def test_a_pipe_is_read_as_it_comes():
         lines = read_requests(Path(f"/dev/fd/{reading}"))
         assert next(lines).request.state == STATE
         lines.close()
+
+
+@pytest.mark.parametrize("start", [b"oops\n[1]", b"[1]\noops", b"\xff\xfd\n# b\n# c", b'{"a":\nb'])
+def test_bad_lines_at_the_start_spoil_no_request_after_them(read, start):
+    *bad, good = read(b"%s\n%s" % (start, GOOD))
+    assert [line.number for line in bad if line.error] == list(range(1, start.count(b"\n") + 2))
+    assert good.request.state == STATE
