@@ -40,6 +40,7 @@ from tallgrass.transport import DEFAULT_TIMEOUT
 _BAR_WIDTH = 24
 _MOST_JOBS = 1024
 _JSONL = (".jsonl", ".ndjson")
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
 
 def score(
@@ -107,7 +108,7 @@ def score(
     check_id(run, "a run id")
     if model:
         check_name(model, "the model")
-    out = None if str(out) == "-" else out
+    out = None if str(out) in _STANDARD_OUTPUT else out
     check_output_file(out)
     texts = read_lines(file, LIMITS.max_request_bytes)
     is_jsonl = bool(out) or file.suffix.lower() in _JSONL

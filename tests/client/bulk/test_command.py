@@ -387,3 +387,12 @@ def test_many_lines_go_through_a_kill_in_flat_memory_with_none_lost_or_doubled(f
     least, most = memory[0] / 1e6, max(memory) / 1e6
     print(f"{count:,} lines, {len(twice)} asked again, {least:.0f} to {most:.0f} MB")
     assert most < least + 8
+
+
+def test_an_output_that_is_standard_output_gets_only_the_results(tmp_path):
+    with mock_server() as mock:
+        (folder := Folder(tmp_path, mock)).write(1, 2)
+        command = [COMMAND, "score", folder.file, "--out", "/dev/stdout", "--scorer", mock.address]
+        with folder.out.open("wb") as redirected:
+            subprocess.run(command, stdout=redirected, env=ENVIRONMENT, check=True, timeout=60)
+    assert folder.outcomes() == [1, 2]
