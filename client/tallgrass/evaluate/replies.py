@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import BinaryIO
@@ -96,7 +97,7 @@ def open_replies(path: Path) -> Iterator[SavedReplies]:
     """Read the file, which is made if need be, and go on adding to it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("a+b")
+        file = open(path, "a+b", opener=partial(os.open, mode=0o600))  # noqa: SIM115
     except OSError as error:
         raise InputError(
             f"cannot save replies in {path}: {error.strerror}; name another file with --replies"

@@ -226,3 +226,9 @@ def test_the_page_has_the_diagram_and_the_worst_cases_as_text(tmp_path, page):
     worst = page.locator("h2:text('The worst answers of fast') + .card").inner_text()
     assert "line 10" in worst
     assert script in worst
+
+
+def test_saved_replies_are_for_their_owner_alone(tmp_path):
+    with mock(model=first) as server:
+        evaluate(tmp_path, [choice(0)], server.address, "--replies", tmp_path / "replies")
+    assert (tmp_path / "replies").stat().st_mode & 0o777 == 0o600
