@@ -56,9 +56,10 @@ class Cascade(Struct, frozen=True):
     fast_alone: Step
     thresholds: list[Step]
     strong_alone: Step
-    use: Literal["fast", "cascade", "strong"]
+    # None if neither model is shown to beat guessing.
+    use: Literal["fast", "cascade", "strong"] | None
     threshold: float | None
-    serve_flags: str
+    serve_flags: str | None
     # A cheaper way that seems as good, but on too few questions to be sure.
     promising: Step | None
     # The fewest requests that can show so small a loss, if the two never differ.

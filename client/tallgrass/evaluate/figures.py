@@ -61,6 +61,11 @@ class Figures(Struct, frozen=True):
     flip_rate: float | None
     flip_rate_interval: Interval | None
 
+    @property
+    def may_be_guessing(self) -> bool:
+        interval = self.accuracy_interval
+        return bool(interval and self.chance and interval[0] <= self.chance)
+
 
 class Bin(Struct, frozen=True):
     """A point of a reliability diagram: the answers with a top probability in one range."""

@@ -203,12 +203,13 @@ def _cascade(cascade: Cascade, unit: Unit) -> Iterator[Block]:
         f"A cascade of {cascade.fast}, then {cascade.strong}",
         ["A question moves on when the fast model's top probability is under the threshold."],
     )
-    chosen = {"fast": cascade.fast_alone, "strong": cascade.strong_alone}.get(cascade.use)
+    at_threshold = next((s for s in cascade.thresholds if s.threshold == cascade.threshold), None)
+    ways = {"fast": cascade.fast_alone, "cascade": at_threshold, "strong": cascade.strong_alone}
+    chosen = ways[cascade.use] if cascade.use else None
 
     def row(label: str, step: Step) -> Row:
-        is_chosen = step is chosen if chosen else step.threshold == cascade.threshold
         return [
-            f"{label}{' (use)' * is_chosen}",
+            f"{label}{' (use)' * (step is chosen)}",
             f"{step.to_strong:.0%}",
             f"{step.value:.1%}",
             "-" if step is cascade.strong_alone else with_interval(step.loss, step.loss_interval),

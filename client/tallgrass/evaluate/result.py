@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tallgrass.evaluate.asking import Answers, Plan
 from tallgrass.evaluate.cascade import Cascade, Model, cascade
@@ -208,7 +209,10 @@ def _cascade(
     # Waiting times are too rough to overrule the order in which the user named the two.
     if unit != "seconds" and models[1].cost < models[0].cost / 2:
         models.reverse()
-    return cascade(models[0], models[1], max_loss)
+    found = cascade(models[0], models[1], max_loss)
+    if all(one.all.may_be_guessing for one in results):
+        return replace(found, use=None, threshold=None, serve_flags=None, promising=None)
+    return found
 
 
 def _grades(cases: Sequence[Case], answers: Answers, plan: Plan, *, averaged: bool) -> Grades:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from tallgrass.evaluate.cascade import Cascade
-from tallgrass.evaluate.figures import Figures
 from tallgrass.evaluate.result import Result
 from tallgrass.report.document import Block, Caveat, Sentence
 from tallgrass.report.formats import with_interval
@@ -24,7 +23,7 @@ def verdict(result: Result) -> Iterator[Block]:
         if whole.accuracy_interval and whole.chance:
             does = "gives the logged answer to" if result.from_runs else "is right on"
             accuracy = with_interval(whole.accuracy, whole.accuracy_interval)
-            ahead = not _may_be_guessing(whole)
+            ahead = not whole.may_be_guessing
             yield Sentence(
                 f"{name} {does} {accuracy} of questions"
                 f"{'. Guessing gets' if ahead else ', which may be no better than guessing, at'} "
@@ -35,7 +34,7 @@ def verdict(result: Result) -> Iterator[Block]:
         yield Sentence(f"The two give the same answer to {agreement} of questions.")
     elif not result.sides[0].all.expected:
         yield Sentence('No question has an "expected" answer, so accuracy is unknown.')
-    if result.cascade and all(_may_be_guessing(side.all) for side in result.sides):
+    if result.cascade and not result.cascade.use:
         yield Sentence("Neither is shown to beat guessing, so neither is advised.")
     elif result.cascade:
         yield from _advice(result.cascade)
@@ -44,11 +43,6 @@ def verdict(result: Result) -> Iterator[Block]:
         yield Sentence(
             f"Reordering the options changes {flips} of the choices of {result.sides[0].name}."
         )
-
-
-def _may_be_guessing(whole: Figures) -> bool:
-    interval, chance = whole.accuracy_interval, whole.chance
-    return bool(interval and chance and interval[0] <= chance)
 
 
 def _advice(cascade: Cascade) -> Iterator[Block]:

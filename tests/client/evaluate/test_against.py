@@ -201,3 +201,15 @@ def test_a_prompt_that_is_too_long_for_flash_goes_to_the_strong_model(tmp_path, 
     assert {c.name: c.cascade_tokens for c in CATALOGUE if c.cascade_tokens} == cascade.FAST_TOKENS
     monkeypatch.setitem(cascade.FAST_TOKENS, "fast", 9)
     assert advice(tmp_path, LINES)["thresholds"][0]["to_strong"] == 1
+
+
+def test_nothing_is_advised_if_neither_side_beats_guessing(tmp_path):
+    lines = [choice(number) for number in range(8)]
+    with mock(small=first, large=first) as server:
+        flags = ["--against-model", "large"]
+        advice = evaluate(tmp_path, lines, server.address, *flags)["cascade"]
+        text = run(tmp_path, write(tmp_path, lines), "--scorer", server.address, *flags).stdout
+    assert [advice[key] for key in ("use", "threshold", "serve_flags", "promising")] == [None] * 4
+    assert "neither is advised" in text
+    assert "strong alone" in text
+    assert "(use)" not in text
