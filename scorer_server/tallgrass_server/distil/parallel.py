@@ -9,6 +9,8 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tokenizers.normalizers import Normalizer
@@ -17,6 +19,7 @@ from tallgrass import TallgrassError
 from tallgrass.runs.reader import StoredRun
 from tallgrass.scorers.embedded import DEFAULT_MODEL
 from tallgrass.scorers.lookup import PLAYERS, open_scorer, served
+from tallgrass.system.files import PARTIAL
 from tallgrass_server.distil.corpus import game_of, held_out_games
 from tallgrass_server.distil.run_examples import Reader, RunExamples
 from tallgrass_server.distil.work_folder import WorkFolder
@@ -47,6 +50,11 @@ class _Task:
         self.work.write(self.file, found.packed())
         return found
 
+    def do_into(self, folder: Path) -> Path:
+        """Give the result as a file. A pool hangs if a process ends while it sends a large one."""
+        (file := folder / self.file).write_bytes(self.do().packed())
+        return file
+
 
 def read_runs(
     runs: Sequence[StoredRun], normalizer: Normalizer, work: WorkFolder, jobs: int
@@ -67,10 +75,17 @@ def read_runs(
         if jobs == 1:
             done = map(_Task.do, tasks)
         else:
-            # Not the pool's own map, which prints a traceback when it is cut short.
+            folder = Path(stack.enter_context(TemporaryDirectory(PARTIAL, dir=work.folder)))
             pool = stack.enter_context(_processes(jobs))
-            done = map(Future.result, [pool.submit(task.do) for task in tasks])
+            # Not the pool's own map, which prints a traceback when it is cut short.
+            done = map(_taken, [pool.submit(task.do_into, folder) for task in tasks])
         yield from zip(done, are_held, strict=True)
+
+
+def _taken(future: Future[Path]) -> RunExamples:
+    packed = (file := future.result()).read_bytes()
+    file.unlink()
+    return RunExamples.unpack(packed)
 
 
 @contextmanager

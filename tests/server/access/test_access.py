@@ -85,7 +85,7 @@ def test_a_key_works_from_when_it_is_made_until_it_is_revoked_and_is_written_now
 def test_tls_and_a_key_pass_through_a_proxy_that_is_not_blamed_for_them(server, face, monkeypatch):
     monkeypatch.setattr("tallgrass.transport.proxy.is_loopback", lambda host: False)
     with forward_proxy(urlsplit(address := getattr(server, face)).port) as (proxy, asked):
-        set_proxies(monkeypatch, HTTPS_PROXY=proxy)
+        set_proxies(monkeypatch, https_proxy=proxy)
         assert (bool(ask(server, face, server.key).choice), len(asked)) == (True, 1)
         with Client(address) as client, pytest.raises(AccessDenied, match=r"^the certificate at"):
             client.info()
