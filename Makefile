@@ -18,6 +18,7 @@ PEERS ?=
 .PHONY: play test lint bench check-vllm check-containers drills stubs dashboards lock
 
 # With ROM=FILE, Gold in the viewer. Without, ten Showdown battles.
+play: export PYTHONDONTWRITEBYTECODE :=
 play: .venv/.play
 ifeq ($(ROM),)
 	@$(BIN)/tallgrass play showdown --games 10
@@ -98,9 +99,12 @@ $(BIN)/python:
 		{ echo "Tallgrass needs Python 3.11 or later: make PYTHON=python3.11 ..." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# Most modules are never imported, so Python compiles each at its first use. PyBoy's wheel holds
+# 99 MB of the C that it was built from.
 .venv/.play: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing into .venv; the first time takes a few minutes." >&2
-	@$(INSTALL) --constraint requirements.lock --editable '.[cpu,gold,showdown]'
+	@$(INSTALL) --no-compile --constraint requirements.lock --editable '.[server,gold,showdown]'
+	@find .venv/lib -path '*/site-packages/pyboy/*.c' -delete
 	@touch $@
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/python

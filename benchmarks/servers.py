@@ -20,10 +20,10 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(*flags: str) -> Iterator[Server]:
+def serving(*flags: str, python: str = sys.executable) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         ports = ["--grpc-port=0", "--http-port=0", "--metrics-port=0", f"--data-dir={folder}"]
-        command = [sys.executable, "-m", "tallgrass", "serve", *ports, *flags]
+        command = [python, "-P", "-m", "tallgrass", "serve", *ports, *flags]
         with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 if not (address := process.stdout.readline().strip()):

@@ -1,4 +1,5 @@
-# The same for a machine with no GPU: torch, and the Triton that `tallgrass serve` would fetch.
+# The same for a machine with no GPU: ONNX Runtime for sprout, torch for other models, and the
+# Triton that `tallgrass serve` would fetch.
 # docker build -f docker/scorer-cpu.Dockerfile -t tallgrass-scorer-cpu .
 FROM docker.io/library/python:3.11-slim-bookworm
 

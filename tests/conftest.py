@@ -42,6 +42,15 @@ def models(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def onnx_llama(tmp_path_factory):
+    """A tiny model's folder, with its ONNX file."""
+    from tallgrass_server.engines.onnx.export import export
+
+    export(folder := tiny_models.write_model(tmp_path_factory.mktemp("onnx") / "llama", "llama"))
+    return folder
+
+
+@pytest.fixture(scope="session")
 def server(tmp_path_factory, models):
     """`tallgrass serve` on real Triton, with the models llama (the default) and gemma-sliding."""
     where = ["--in-process"] if install.obstacle() else []

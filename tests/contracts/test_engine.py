@@ -88,8 +88,8 @@ async def behind_triton(scratch, *settings, scripts=None):
 
 
 @asynccontextmanager
-async def on_torch(kind, folder, scratch):
-    settings = EngineSettings("torch", str(folder), {"device": "cuda" if kind == "cuda" else "cpu"})
+async def on_tiny_model(kind, name, folder, scratch):
+    settings = EngineSettings(name, str(folder), {"device": "cuda" if kind == "cuda" else "cpu"})
     if kind.startswith("triton"):
         old = kind == "triton-numpy1"
         scripts = old_numpy_environment(scratch / "venv") if old else None
@@ -140,25 +140,29 @@ async def as_served_on_vllm(model, tolerance, scratch):
 @pytest.fixture(
     scope="module",
     params=[
+        "onnx llama",
         "torch llama",
         "torch qwen-hybrid",
         "torch gemma-sliding",
         pytest.param("cuda llama", marks=needs_cuda),
         pytest.param("cuda qwen-hybrid", marks=needs_cuda),
         pytest.param("cuda gemma-sliding", marks=needs_cuda),
+        pytest.param("triton onnx", marks=needs_triton),
         pytest.param("triton llama", marks=needs_triton),
-        pytest.param("triton-numpy1 llama", marks=[needs_triton, needs_old_numpy]),
+        pytest.param("triton-numpy1 onnx", marks=[needs_triton, needs_old_numpy]),
         *(
             pytest.param(f"vllm {model}", marks=[needs_triton, needs_vllm, VLLM_START])
             for model in ("smollm2", "qwen-hybrid", "gemma-sliding", "named")
         ),
     ],
 )
-async def subject(request, models, tmp_path_factory):
+async def subject(request, models, onnx_llama, tmp_path_factory):
     (kind, model), scratch = request.param.split(), tmp_path_factory.mktemp("engine")
     option = request.config.getoption
-    if kind != "vllm":
-        opening = on_torch(kind, models[model], scratch)
+    if "onnx" in (kind, model):
+        opening = on_tiny_model(kind, "onnx", onnx_llama, scratch)
+    elif kind != "vllm":
+        opening = on_tiny_model(kind, "torch", models[model], scratch)
     elif model != "named":
         opening = on_vllm(model, scratch)
     elif option("--vllm-model"):

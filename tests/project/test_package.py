@@ -22,6 +22,7 @@ from tests.support.processes import ENVIRONMENT, ROOT, assert_refused
 
 HEAVY = {
     "numpy",
+    "onnxruntime",
     "poke_env",
     "pyboy",
     "torch",
@@ -85,6 +86,7 @@ def test_the_wheel_holds_all_four_packages_and_their_data(wheel):
     assert {
         "tallgrass/py.typed",
         "tallgrass_server/triton/model.py",
+        "tallgrass_server/models/sprout/model.onnx",
         "tallgrass_harness/games/gold/data/english.sym",
         "tallgrass_harness/games/gold/data/looks.toml",
         "tallgrass_harness/games/showdown/estimates/modifiers.toml",
@@ -128,7 +130,7 @@ def test_the_base_install_serves_the_dashboard(base_install, server):
         (["serve"], "server"),
         (["keys", "list"], "server"),
         (["pull", "bobcat-1.1"], "server"),
-        (["score", ROOT / "examples/gold-decision.json"], "cpu"),
+        (["score", ROOT / "examples/gold-decision.json"], "server"),
         (["play", "gold", "--rom", "any"], "gold"),
         (["play", "showdown"], "showdown"),
         (["ablate"], "showdown"),
@@ -216,6 +218,19 @@ def test_the_example_game_gets_every_command_beside_the_wheel(base_install, serv
     finally:
         borrowed.unlink()
     assert (tmp_path / "student/model.safetensors").exists()
+
+
+def test_the_server_extra_scores_with_sprout_and_names_the_extra_for_the_rest(wheel, tmp_path):
+    venv.create(tmp_path)
+    programs, lock = tmp_path / "bin", ROOT / "requirements.lock"
+    pip(programs, "install", "--no-compile", "-c", lock, f"{wheel}[server]")
+    assert not re.search("torch|transformers", pip(programs, "freeze").stdout)
+    score = [programs / "tallgrass", "score", ROOT / "examples/gold-decision.json"]
+    assert "tokens billed" in run(*score, "--model=sprout").stdout
+    assert "ONNX Runtime" in run(programs / "tallgrass", "doctor").stdout
+    for needs_torch in ([*score, "--model=nobody/absent"], [score[0], "distil", "a", "--out=b"]):
+        result = run("env", "HF_HUB_OFFLINE=1", *needs_torch, cwd=tmp_path)
+        assert (result.returncode, "pip install 'tallgrass[cpu] @" in result.stderr) == (1, True)
 
 
 def test_import_linter_guards_every_private_module():

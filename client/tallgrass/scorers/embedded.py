@@ -10,7 +10,7 @@ from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import InputError, ScorerError
 from tallgrass.protocol.request import Request
 from tallgrass.scorers.domain import sprout_domain
-from tallgrass.system.install import CPU_EXTRA
+from tallgrass.system.install import SERVER_EXTRA
 
 # What it loads when no model is named. Unless it is named, it answers only what it was made for.
 DEFAULT_MODEL = "sprout"
@@ -25,7 +25,7 @@ def embedded_scorer(models: Sequence[str]) -> Iterator[str]:
 
     The server stops when its standard input closes, so it goes even if this process is killed.
     """
-    CPU_EXTRA.require("The embedded scorer")
+    SERVER_EXTRA.require("The embedded scorer")
     # -P keeps the user's files from standing in for modules.
     command = [sys.executable, "-P", "-m", "tallgrass", "serve", "--embedded"]
     command += [f"--model={model}" for model in models]

@@ -43,10 +43,10 @@ class Extra:
 
 SERVER_EXTRA = Extra(
     "server",
-    "aiohttp grpc_health grpc_reflection huggingface_hub jinja2 numpy platformdirs "
-    "prometheus_client psutil tokenizers tritonclient",
+    "aiohttp grpc_health grpc_reflection huggingface_hub jinja2 numpy onnxruntime "
+    "platformdirs prometheus_client psutil tokenizers tritonclient",
 )
-CPU_EXTRA = Extra("cpu", f"{SERVER_EXTRA.modules} torch transformers")
+CPU_EXTRA = Extra("cpu", f"{SERVER_EXTRA.modules} onnx torch transformers")
 GPU_EXTRA = Extra("gpu", f"{SERVER_EXTRA.modules} vllm")
 OTEL_EXTRA = Extra("otel", "opentelemetry.sdk opentelemetry.exporter.otlp")
 VIDEO_EXTRA = Extra("video", "av noto_cjk_sans_otc PIL")

@@ -630,7 +630,7 @@ class ModelInfo(_message.Message):
     revision: _builtins.str
     """The weights' commit on Hugging Face. Empty for a local folder or a cascade."""
     engine: _builtins.str
-    """"torch", "vllm" or "cascade"."""
+    """"onnx", "torch", "vllm" or "cascade"."""
     max_options: _builtins.int
     """The most options in one choice. Below 255 if the tokenizer has fewer one-token identifiers."""
     max_prompt_tokens: _builtins.int

@@ -1,6 +1,6 @@
 # pull
 - {op: add, path: /spec/template/spec/initContainers/0/args/-, value: sprout}
-# triton. Left alone, torch would start a thread for each of the node's cores.
+# triton. For a model other than sprout, torch would otherwise start a thread for each of the node's cores.
 - op: add
   path: /spec/template/spec/initContainers/1/env
   value:

@@ -11,16 +11,19 @@ from tallgrass.system.install import CPU_EXTRA, GPU_EXTRA, SERVER_EXTRA, install
 
 def check() -> Iterator[Finding]:
     if not SERVER_EXTRA.is_installed:
-        yield Finding("note", "server", f"not installed; to host models: {install_command('cpu')}")
+        fix = f"not installed; to host models: {install_command('server')}"
+        yield Finding("note", "server", fix)
         return
     from tallgrass_server.engines.gpus import has_gpu
     from tallgrass_server.engines.vllm.requirements import check_gpu_machine
 
-    for extra, package in ((CPU_EXTRA, "torch"), (GPU_EXTRA, "vllm")):
+    yield Finding("ok", "onnx", f"ONNX Runtime {version('onnxruntime')}, which runs sprout")
+    others = (CPU_EXTRA, "torch", "other models and distil"), (GPU_EXTRA, "vllm", "Bobcat")
+    for extra, package, purpose in others:
         if extra.is_installed:
             yield Finding("ok", package, version(package))
         else:
-            fix = f"not installed; to add it: {install_command(extra.name)}"
+            fix = f"not installed; for {purpose}: {install_command(extra.name)}"
             yield Finding("note", package, fix)
     if not has_gpu():
         yield _as_note(_triton())

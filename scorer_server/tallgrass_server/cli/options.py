@@ -18,6 +18,7 @@ class EngineName(StrEnum):
     """The values of --engine."""
 
     AUTO = "auto"
+    ONNX = "onnx"
     TORCH = "torch"
     VLLM = "vllm"
 
@@ -25,8 +26,9 @@ class EngineName(StrEnum):
 Engine = Annotated[
     EngineName,
     engine_option(
-        metavar="auto|torch|vllm",
-        help="The library that runs the model. auto is vllm for Bobcat, and torch for the rest.",
+        metavar="auto|onnx|torch|vllm",
+        help="The library that runs the model. auto is vllm for Bobcat, onnx for sprout and "
+        "what `tallgrass distil` makes, and torch for the rest.",
     ),
 ]
 EngineArguments = Annotated[
@@ -34,8 +36,9 @@ EngineArguments = Annotated[
     engine_option(
         "--engine-arg",
         metavar="KEY=VALUE",
-        help="For torch: device, dtype, cache_mib, threads. For vllm: any engine argument. "
-        "For both: stall_seconds, after which a stuck engine is restarted. Repeatable.",
+        help="For onnx and torch: cache_mib, threads. For torch: device, dtype. For vllm: any "
+        "engine argument. For all: stall_seconds, after which a stuck engine is restarted. "
+        "Repeatable.",
     ),
 ]
 Instruction = Annotated[

@@ -14,6 +14,7 @@ from tallgrass.protocol.info import LIMITS
 from tallgrass_server.distil.device import has_bfloat16
 from tallgrass_server.distil.initial_weights import set_initial_weights
 from tallgrass_server.distil.prompts import Rows
+from tallgrass_server.engines.onnx.export import export
 
 # Layers and heads.
 _SMALL, _LARGE, _HEAD_SIZE = (4, 4), (6, 6), 32
@@ -83,6 +84,7 @@ class Student(torch.nn.Module):
         self.llama.half().cpu().save_pretrained(folder)
         # safetensors writes for the owner alone, and a server may run as another user.
         shutil.copymode(folder / "config.json", folder / "model.safetensors")
+        export(folder)
 
     def _hidden(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The last layer's output at the answer, its input at the options' ends, and its scores."""

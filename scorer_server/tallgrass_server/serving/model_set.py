@@ -10,6 +10,7 @@ from tallgrass.protocol.info import ModelInfo
 from tallgrass.system.console import progress
 from tallgrass_server.engines.contract import Engine
 from tallgrass_server.engines.gpus import gpu_gb
+from tallgrass_server.engines.onnx.file import require_graph
 from tallgrass_server.engines.settings import (
     EngineSettings,
     choose_engine,
@@ -26,8 +27,8 @@ from tallgrass_server.prompt.compiler import Compiler
 from tallgrass_server.serving.aliases import all_aliases, read_aliases
 from tallgrass_server.triton.repository import triton_name
 
-# torch runs one request while the next are compiled and sent. vLLM batches them.
-_SLOTS = {"torch": 3, "vllm": 32}
+# ONNX and torch run one request while the next are compiled and sent. vLLM batches them.
+_SLOTS = {"onnx": 3, "torch": 3, "vllm": 32}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,12 @@ class ModelSet:
         aliases = read_aliases(options.aliases, {name: name for name in own_names} | self._names)
         self._cards = cards = {name: source.card for name, source in sources.items()}
         self._temperatures = read_temperatures(options.temperatures, cards)
-        self._engines = {name: choose_engine(card, options.engine) for name, card in cards.items()}
+        self._engines = {
+            name: choose_engine(
+                source.card, source.folder, options.engine, options.engine_arguments
+            )
+            for name, source in sources.items()
+        }
         self._arguments = {
             name: engine_arguments(self._engines[name], card, options.engine_arguments)
             for name, card in cards.items()
@@ -77,8 +83,11 @@ class ModelSet:
             if card.bobcat and not pull:
                 require_calibration(card, self._temperatures)
         self._share_gpu({name: source.folder for name, source in sources.items()})
-        for name, card in cards.items() if weights and not pull else ():
-            require_engine(self._engines[name], card)
+        for name, source in sources.items() if weights else ():
+            if self._engines[name] == "onnx":
+                require_graph(source.folder, source.given)
+            elif not pull:
+                require_engine(self._engines[name], source.card)
 
         self.models = {
             name: locate(source, options.instruction, weights=False, refresh=pull)
@@ -151,7 +160,7 @@ class ModelSet:
             max_options=compiler.max_options,
             max_prompt_tokens=compiler.max_prompt_tokens,
         )
-        metered = MeteredEngine(engine, lane=name if info.engine == "torch" else None)
+        metered = MeteredEngine(engine, lane=None if info.engine == "vllm" else name)
         temperatures = self._temperatures.get(name, model.card.temperatures)
         return SingleModel(info, compiler, metered, temperatures)
 

@@ -98,7 +98,8 @@ def test_the_model_is_served_like_any_other_and_gives_its_teachers_probabilities
     (folder, figures), chance = model, random.Random(9)
     assert figures["held_out"]["cliff battle action"]["agreement"] == 1
     with serving(tmp_path, "--model", folder) as server, Client(server.address) as client:
-        assert client.info().models[0].max_options == 255
+        [served] = client.info().models
+        assert (served.engine, served.max_options) == ("onnx", 255)
         for _ in range(20):
             options = chance.sample(list(holds(chance).items()), 3)
             state = {"screen": [SAID], "find": "a firm hold", "wind": 7}

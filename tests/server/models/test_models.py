@@ -196,7 +196,7 @@ def test_pull_checks_the_publishers_hashes(copy):
 )
 def test_bobcat_gets_its_published_engine_settings_under_the_users(name, arguments):
     card = find_card(name)
-    assert choose_engine(card, "auto") == "vllm"
+    assert choose_engine(card, None, "auto", {}) == "vllm"
     assert engine_arguments("vllm", card, {}) == arguments
     assert engine_arguments("vllm", card, {"max_num_seqs": 8})["max_num_seqs"] == 8
     assert card.temperatures == find_card(re.sub("-fp8|-nvfp4", "", name)).temperatures

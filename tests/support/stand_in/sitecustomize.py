@@ -1,4 +1,4 @@
-"""Puts a stand-in for the torch engine into each server that has this folder on its PYTHONPATH.
+"""Puts a stand-in for the CPU's engines into each server that has this folder on its PYTHONPATH.
 
 Tests of ports, kills and accounts need a real gateway and a real Triton, but no real model, and
 importing torch takes each of the servers' processes several seconds.

@@ -38,7 +38,8 @@ class StandInEngine:
 
 
 def install():
-    """From now on this process loads it in place of the torch engine."""
-    module = types.ModuleType("tallgrass_server.engines.torch.engine")
-    module.TorchEngine = StandInEngine
-    sys.modules[module.__name__] = module
+    """From now on this process loads it in place of the ONNX and torch engines."""
+    for name in ("onnx", "torch"):
+        module = types.ModuleType(f"tallgrass_server.engines.{name}.engine")
+        setattr(module, f"{name.title()}Engine", StandInEngine)
+        sys.modules[module.__name__] = module

@@ -8,10 +8,10 @@ import torch
 
 from tallgrass.protocol.errors import InputError
 from tallgrass_server.engines.contract import Tokens, shared_length
-from tallgrass_server.engines.torch.job import Job
+from tallgrass_server.engines.prefill.job import Job
+from tallgrass_server.engines.prefill.prefix_cache import PrefixCache
 from tallgrass_server.engines.torch.kv_cache import KVCache
 from tallgrass_server.engines.torch.linear import speed_up_linears
-from tallgrass_server.engines.torch.prefix_cache import PrefixCache
 
 
 class _CandidateHead(torch.nn.Module):

@@ -2,64 +2,24 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from transformers import DynamicCache, PreTrainedConfig
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-_TOKEN_AXIS = -2
+from tallgrass_server.engines.prefill.spans import Checkpoint, Span, join
 
 
-@dataclass(frozen=True)
-class Span:
-    """The keys and the values of every attention layer, for a run of tokens."""
+class TensorSpan(Span):
+    """A Span of torch's tensors."""
 
-    tensors: list[torch.Tensor]
+    def compact(self) -> Self:
+        return type(self)([x.clone() if _tensor_bytes(x) > x.nbytes else x for x in self.tensors])
 
-    @property
-    def nbytes(self) -> int:
-        return sum(tensor.nbytes for tensor in self.tensors)
-
-    @property
-    def length(self) -> int:
-        return self.tensors[0].shape[_TOKEN_AXIS] if self.tensors else 0
-
-    def view(self, start: int, stop: int) -> "Span":
-        return Span([tensor.narrow(_TOKEN_AXIS, start, stop - start) for tensor in self.tensors])
-
-    def compact(self) -> "Span":
-        """The span with its views copied, since a view keeps other tokens' memory alive."""
-        return Span([x.clone() if _tensor_bytes(x) > x.nbytes else x for x in self.tensors])
-
-
-def cut(spans: Sequence[Span], start: int, stop: int) -> list[Span]:
-    """Views of these tokens, of spans that follow one another."""
-    views = []
-    for span in spans:
-        if start < span.length and stop > 0:
-            views.append(span.view(max(start, 0), min(stop, span.length)))
-        start, stop = start - span.length, stop - span.length
-    return views
-
-
-def join(spans: Sequence[Span]) -> Span:
-    if len(spans) == 1:
-        return spans[0]
-    parts = zip(*(span.tensors for span in spans), strict=True)
-    return Span([torch.cat(part, _TOKEN_AXIS) for part in parts])
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """Copies of the layers that cannot be cut, by index."""
-
-    layers: dict[int, Any]
-
-    @property
-    def nbytes(self) -> int:
-        return sum(_tensor_bytes(vars(layer)) for layer in self.layers.values())
+    @staticmethod
+    def concatenate(tensors: Sequence[Any]) -> Any:
+        return torch.cat(list(tensors), -2)
 
 
 class KVCache:
@@ -97,11 +57,12 @@ class KVCache:
 
     def span(self) -> Span:
         pairs = ((layer.keys, layer.values) for layer in self._attention)
-        return Span([tensor for pair in pairs for tensor in pair if tensor is not None])
+        return TensorSpan([tensor for pair in pairs for tensor in pair if tensor is not None])
 
     def checkpoint(self) -> Checkpoint:
         layers = enumerate(self.cache.layers)
-        return Checkpoint({i: copy.deepcopy(x) for i, x in layers if type(x) is not DynamicLayer})
+        copies = {i: copy.deepcopy(x) for i, x in layers if type(x) is not DynamicLayer}
+        return Checkpoint(copies, sum(_tensor_bytes(vars(layer)) for layer in copies.values()))
 
     def fork(self) -> "KVCache":
         return KVCache(self._config, self.length, [self.span()], self.checkpoint())

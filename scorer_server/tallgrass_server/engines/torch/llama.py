@@ -10,30 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tallgrass_server.engines.contract import Tokens
+from tallgrass_server.engines.prefill.packed import Piece
+from tallgrass_server.engines.prefill.spans import Span
 from tallgrass_server.engines.torch.attention import attend
-from tallgrass_server.engines.torch.kv_cache import Span
+from tallgrass_server.engines.torch.kv_cache import TensorSpan
 from tallgrass_server.engines.torch.linear import ROW_MULTIPLE, Linear, fastest_linear
 
 _FAMILY = ("llama", "mistral", "qwen2", "qwen3")
 # Other kinds turn a token by an angle that depends on the length of its prompt.
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
-
-
-@dataclass(frozen=True)
-class Piece:
-    """The part of a prompt that one pass computes: `tokens[start:]`."""
-
-    tokens: Tokens
-    start: int
-    # Of all of `tokens`. The pass fills the last; the others may be those of pieces before it.
-    spans: list[Span]
-    # None if the prompt goes on after this piece.
-    candidates: Tokens | None
-
-    @property
-    def count(self) -> int:
-        return len(self.tokens) - self.start
 
 
 def is_llama(model: Any) -> bool:
@@ -64,7 +49,7 @@ class Llama:
 
     def new_span(self, count: int) -> Span:
         shape = len(self._layers), 2 * self._key_heads, count, self._head_size
-        return Span([self._embeddings.new_empty(shape)])
+        return TensorSpan([self._embeddings.new_empty(shape)])
 
     def __call__(self, pieces: Sequence[Piece]) -> list[list[float]]:
         """The candidates' logits, for each piece that has candidates."""

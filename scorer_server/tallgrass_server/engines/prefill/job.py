@@ -1,4 +1,4 @@
-"""A request inside the torch engine, and what runs it."""
+"""A request inside an engine, and what runs it."""
 
 import threading
 import time

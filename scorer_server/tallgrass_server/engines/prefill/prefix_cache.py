@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tallgrass_server.engines.contract import Tokens, matching_length
-from tallgrass_server.engines.torch.kv_cache import Checkpoint, Span, cut, join
+from tallgrass_server.engines.prefill.spans import Checkpoint, Span, cut, join
 
 
 @dataclass(eq=False)
@@ -72,7 +72,8 @@ class PrefixCache:
         path = [self._split(node, matched) for node, matched in list(self._walk(salt, tokens))]
         known = sum(len(node.tokens) for node in path)
         if known < len(tokens):
-            parent = path[-1] if path else self._roots.setdefault(salt, _Node((), Span([])))
+            empty = type(spans[0])([])
+            parent = path[-1] if path else self._roots.setdefault(salt, _Node((), empty))
             leaf = _Node(tokens[known:], join(cut(spans, known, len(tokens))).compact(), parent)
             parent.children[leaf.tokens[0]] = leaf
             self.nbytes += leaf.nbytes

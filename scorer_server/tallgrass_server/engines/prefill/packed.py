@@ -1,18 +1,47 @@
 """Runs a Llama in passes that are packed with the new tokens of several prompts and requests."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
-from tallgrass_server.engines.contract import Prompt, matching_length
-from tallgrass_server.engines.torch.job import Job
-from tallgrass_server.engines.torch.kv_cache import cut
-from tallgrass_server.engines.torch.llama import Llama, Piece
-from tallgrass_server.engines.torch.prefix_cache import PrefixCache
+from tallgrass_server.engines.contract import Prompt, Tokens, matching_length
+from tallgrass_server.engines.prefill.job import Job
+from tallgrass_server.engines.prefill.prefix_cache import PrefixCache
+from tallgrass_server.engines.prefill.spans import Span, cut
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The part of a prompt that one pass computes: `tokens[start:]`."""
+
+    tokens: Tokens
+    start: int
+    # Of all of `tokens`. The pass fills the last; the others may be those of pieces before it.
+    spans: list[Span]
+    # None if the prompt goes on after this piece.
+    candidates: Tokens | None
+
+    @property
+    def count(self) -> int:
+        return len(self.tokens) - self.start
+
+
+class PackedModel(Protocol):
+    """A model that computes pieces of prompts."""
+
+    layers_run: int
+
+    def new_span(self, count: int) -> Span:
+        """Room for the keys and values of so many tokens."""
+
+    def __call__(self, pieces: Sequence[Piece]) -> list[list[float]]:
+        """Fill each piece's last span, and give the logits of those that have candidates."""
 
 
 class PackedRunner:
     """A Runner for Llamas, which fills each pass from as many jobs as fit."""
 
-    def __init__(self, model: Llama, cache: PrefixCache, pass_tokens: int) -> None:
+    def __init__(self, model: PackedModel, cache: PrefixCache, pass_tokens: int) -> None:
         self._model, self._cache, self._pass_tokens = model, cache, pass_tokens
 
     @property
