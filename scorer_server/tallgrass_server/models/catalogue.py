@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tallgrass.protocol.errors import UnknownModel
 from tallgrass.scorers.domain import Domain, sprout_domain
 from tallgrass.scorers.embedded import DEFAULT_MODEL
 
@@ -122,3 +123,10 @@ def find_card(name: str) -> Card | None:
     wanted = name.casefold()
     cards = (c for c in CATALOGUE if wanted in (c.name.casefold(), c.repository.casefold()))
     return next(cards, None)
+
+
+def unknown_model(name: str) -> UnknownModel:
+    return UnknownModel(
+        f"unknown model {name!r}: it is no folder, no Hugging Face repository (OWNER/NAME) and "
+        f"none of {NAMES}"
+    )

@@ -12,7 +12,7 @@ from huggingface_hub.utils import logging as hub_logging
 from tallgrass.protocol.errors import ScorerError, TallgrassError, UnknownModel
 from tallgrass.system.console import progress
 from tallgrass.transport.web import WebTransport
-from tallgrass_server.models.catalogue import NAMES, Card
+from tallgrass_server.models.catalogue import Card, unknown_model
 from tallgrass_server.models.folder import missing_files
 
 _SMALL_FILES = ["*.json", "*.jinja"]
@@ -74,10 +74,3 @@ def _client() -> httpx.Client:
 def _refuse_if_offline(request: httpx.Request) -> None:
     if is_offline_mode():
         raise errors.OfflineModeIsEnabled("$HF_HUB_OFFLINE is set")
-
-
-def unknown_model(name: str) -> UnknownModel:
-    return UnknownModel(
-        f"unknown model {name!r}: it is no folder, no Hugging Face repository (OWNER/NAME) and "
-        f"none of {NAMES}"
-    )

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tallgrass.protocol.errors import UnknownModel
-from tallgrass_server.models import hub
-from tallgrass_server.models.catalogue import BOBCAT_PREFIX, SPROUT, Card, find_card
+from tallgrass_server.models.catalogue import BOBCAT_PREFIX, SPROUT, Card, find_card, unknown_model
 from tallgrass_server.models.folder import check_whole, is_bobcat
 from tallgrass_server.models.instruction import (
     OWN_INSTRUCTION,
@@ -34,7 +33,7 @@ class Source:
         name, _, revision = given.partition("@")
         card = find_card(name)
         if card is None and (name.count("/") != 1 or name.startswith((".", "/", "~"))):
-            raise hub.unknown_model(given)
+            raise unknown_model(given)
         if card and card.folder:
             if revision:
                 raise UnknownModel(f"{card.name} comes with Tallgrass, and has no other revision")
@@ -86,7 +85,7 @@ def locate(
 ) -> Model:
     """Get what is missing. The small files and the system text come first: they fail sooner."""
     own = read_instruction(instruction) if instruction else OWN_INSTRUCTION
-    folder = source.folder or hub.snapshot(source.card, weights=False, refresh=refresh)
+    folder = source.folder or _snapshot(source.card, weights=False, refresh=refresh)
     check_whole(folder, weights=False)
     model = Model(source, folder, own)
     if model.is_bobcat:
@@ -97,7 +96,7 @@ def locate(
 def with_weights(model: Model, *, refresh: bool) -> Model:
     """Get the weights of the commit that the small files came from, even if `main` has moved."""
     if not model.source.folder:
-        hub.snapshot(model.source.at(model.revision).card, weights=True, refresh=refresh)
+        _snapshot(model.source.at(model.revision).card, weights=True, refresh=refresh)
     check_whole(model.folder, weights=True)
     return model
 
@@ -106,6 +105,13 @@ def commit_of(folder: Path) -> str | None:
     """The commit that a folder holds, if it is in the hub's cache."""
     cached = folder.parent.name == "snapshots" and folder.parent.parent.name.startswith("models--")
     return folder.name if cached else None
+
+
+def _snapshot(card: Card, *, weights: bool, refresh: bool) -> Path:
+    # Its import is a sixth of a server's, and a model on disk needs none of it.
+    from tallgrass_server.models import hub
+
+    return hub.snapshot(card, weights=weights, refresh=refresh)
 
 
 def _folder_card(folder: Path) -> Card:
