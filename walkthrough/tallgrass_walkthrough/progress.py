@@ -36,7 +36,7 @@ def find_step(
     def is_done(step: Step) -> bool:
         if step.id in passed:
             return True
-        done = _holds(step.done, facts, walkthrough.events)
+        done = holds(step.done, facts, walkthrough.events)
         if done and not step.again:
             passed.append(step.id)
         return done
@@ -57,7 +57,8 @@ def name_and_count(item: str) -> tuple[str, int]:
     return (counted[1], int(counted[2])) if counted else (item, 1)
 
 
-def _holds(done: Done, facts: Facts, events: Mapping[str, int]) -> bool:
+def holds(done: Done, facts: Facts, events: Mapping[str, int]) -> bool:
+    """Whether any of a step's conditions is met. `events` gives each event's flag."""
     names = {name for name, _ in facts.party}
     pupils = [moves for name, moves in facts.party if not done.pupil or name in done.pupil]
     return (

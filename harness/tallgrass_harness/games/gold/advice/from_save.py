@@ -6,14 +6,15 @@ a game is past, errands are dropped, and what the story still needs is owed.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from tallgrass_harness.games.gold.advice.current import find_advice
+from tallgrass_harness.games.gold.advice.current import facts_of
 from tallgrass_harness.games.gold.cartridge.tables import machine_name
 from tallgrass_harness.games.gold.history.history import History
 from tallgrass_harness.games.gold.observation import Observation
 from tallgrass_harness.games.gold.world.atlas import Atlas
 from tallgrass_harness.games.gold.world.maps import MapId
-from tallgrass_walkthrough.progress import name_and_count
+from tallgrass_walkthrough.progress import Facts, holds, name_and_count
 from tallgrass_walkthrough.schema import Chapter, Done, Step, Walkthrough
 
 # The flags from here on hide people, some from the start of a game, so they prove no progress.
@@ -65,7 +66,7 @@ class SavedGame:
         for chapter, behind in reversed(list(self._steps_behind())):
             is_over, later = behind == len(chapter.steps), len(due)
             for at, step in reversed(list(enumerate(chapter.steps))):
-                is_done = self._holds(step, step.done)
+                is_done = self._holds(step.done)
                 if at >= behind:
                     due += [] if is_done else [step]
                 elif step.again and not (is_over or _is_errand(step)):
@@ -82,7 +83,7 @@ class SavedGame:
         for chapter in self.walkthrough.chapters:
             proven = (at for at, step in enumerate(chapter.steps, 1) if self._is_proven(step))
             behind = max(proven, default=0)
-            is_over = self._holds(last := chapter.steps[-1], last.done)
+            is_over = self._holds(chapter.steps[-1].done)
             yield chapter, len(chapter.steps) if is_reached and is_over else behind
             is_reached &= is_over
 
@@ -114,12 +115,14 @@ class SavedGame:
             item=done.item if _key_item(step) else (),
             entered=done.entered,
         )
-        return self._holds(step, lasting)
+        return self._holds(lasting)
 
-    def _holds(self, step: Step, done: Done) -> bool:
-        chapter = replace(self.walkthrough.chapters[0], steps=(replace(step, done=done),))
-        alone = replace(self.walkthrough, chapters=(chapter,))
-        return find_advice(alone, self.seen, "", History(visited=self.entered)) is None
+    def _holds(self, done: Done) -> bool:
+        return holds(done, self._facts, self.walkthrough.events)
+
+    @cached_property
+    def _facts(self) -> Facts:
+        return facts_of(self.seen, "", History(visited=self.entered))
 
     def _machines(self, step: Step) -> set[int]:
         """The HMs that a step has the player teach."""

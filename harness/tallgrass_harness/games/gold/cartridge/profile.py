@@ -1,6 +1,7 @@
 """Where one build of the game keeps things. Code asks by name and holds no address."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -65,6 +66,13 @@ def parse_symbols(text: str) -> Iterator[tuple[str, Symbol]]:
 
 def read_data(name: str) -> str:
     return (files("tallgrass_harness.games.gold") / "data" / name).read_text(encoding="utf-8")
+
+
+@cache
+def read_numbers(name: str, section: str) -> dict[str, list[int]]:
+    """One section of a data file, in which each key has a number or a list of them."""
+    values = tomllib.loads(read_data(name))[section]
+    return {key: value if isinstance(value, list) else [value] for key, value in values.items()}
 
 
 @cache

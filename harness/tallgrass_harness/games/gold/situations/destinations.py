@@ -12,7 +12,7 @@ from tallgrass_harness.games.gold.observation import Observation
 from tallgrass_harness.games.gold.situations.menu_options import flights
 from tallgrass_harness.games.gold.world.atlas import Atlas, Exit, Spot
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
-from tallgrass_harness.games.gold.world.journeys import Goal, Journey, exits_apart, journeys_from
+from tallgrass_harness.games.gold.world.journeys import Goal, Journey, journeys_from
 from tallgrass_harness.games.gold.world.maps import MapId
 from tallgrass_harness.games.gold.world.sites.ground import FISH, WALK_IN_CAVE, WALK_IN_GRASS
 from tallgrass_harness.games.gold.world.sites.reach import Site
@@ -77,7 +77,7 @@ def find_ways(
 
     def towards(place: MapId) -> Way | None:
         """The way that comes closest to a place out of reach. Getting there may open the rest."""
-        apart = exits_apart(place, atlas.maps)
+        apart = atlas.exits_apart(place)
         closest = min(copy(explored(True, False)), key=lambda one: apart.get(one.place, len(apart)))
         exits = closest.maps + apart.get(closest.place, 0)
         return Way(atlas.names[place], closest.first_exit, exits) if closest.first_exit else None

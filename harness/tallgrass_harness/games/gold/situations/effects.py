@@ -1,18 +1,12 @@
 """What moves and items do, and so which items the game would refuse."""
 
-import tomllib
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
-from tallgrass_harness.games.gold.cartridge.profile import read_data
+from tallgrass_harness.games.gold.cartridge.profile import read_numbers
 from tallgrass_harness.games.gold.cartridge.tables import ItemData, ItemUse, MoveData
 from tallgrass_harness.games.gold.observation import Observation, Pocket, Pokemon
 
-
-@cache
-def _section(name: str) -> dict[str, list[int]]:
-    section: dict[str, Any] = tomllib.loads(read_data("effects.toml"))[name]
-    return {key: value if isinstance(value, list) else [value] for key, value in section.items()}
+_section = partial(read_numbers, "effects.toml")
 
 
 @cache

@@ -1,6 +1,7 @@
 """The maps that the player is not on, as they would be on entering them now."""
 
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from sys import intern
 from typing import NamedTuple
@@ -64,6 +65,7 @@ class Atlas:
         self._layout = lru_cache(maxsize=2048)(self._find_layout)
         self._region = lru_cache(maxsize=8192)(self._find_region)
         self._blocks = cache(self._with_border)
+        self.exits_apart = lru_cache(maxsize=16)(self._exits_apart)
 
     def region(self, spot: Spot, now: Field) -> Region:
         return self._region(
@@ -86,6 +88,21 @@ class Atlas:
         terrain, moves = self.terrain(place, self._blocks(place)), frozenset(FieldMove)
         field = Field(map_, terrain, Tile(0, 0), Direction.DOWN, objects, None, bytes(256), moves)
         return all_labels(field, self.names)
+
+    def _exits_apart(self, goal: MapId) -> Mapping[MapId, int]:
+        """By map, how many exits lie between it and the goal, were nothing in the way."""
+        leads_to = defaultdict(list)
+        for one in self.maps.values():
+            neighbours = [connection.to for connection in one.connections.values()]
+            for other in [warp.destination for warp in one.warps] + neighbours:
+                leads_to[other].append(one.id)
+        apart, frontier = {goal: 0}, deque([goal])
+        while frontier:
+            for other in leads_to[place := frontier.popleft()]:
+                if other not in apart:
+                    apart[other] = apart[place] + 1
+                    frontier.append(other)
+        return apart
 
     def _terrain(self, place: MapId, blocks: bytes) -> Terrain:
         map_ = self.maps[place]

@@ -1,13 +1,12 @@
 """Which exit starts the shortest way to a place, over any number of maps."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from tallgrass_harness.games.gold.world.atlas import Exit, Region, Spot
-from tallgrass_harness.games.gold.world.maps import Map, MapId
+from tallgrass_harness.games.gold.world.maps import MapId
 
 # In steps: what a change of map is worth, in time and in decisions.
 _EXIT = 10
@@ -60,18 +59,3 @@ def journeys_from(
             if (total := cost + steps + _EXIT) < best.get(arrival, total + 1):
                 best[arrival] = total
                 heappush(frontier, (total, arrival, first or label, maps + 1))
-
-
-def exits_apart(goal: MapId, maps: Mapping[MapId, Map]) -> dict[MapId, int]:
-    """By map, how many exits lie between it and the goal, were nothing in the way."""
-    leads_to = defaultdict(list)
-    for one in maps.values():
-        for other in [w.destination for w in one.warps] + [c.to for c in one.connections.values()]:
-            leads_to[other].append(one.id)
-    apart, frontier = {goal: 0}, deque([goal])
-    while frontier:
-        for other in leads_to[place := frontier.popleft()]:
-            if other not in apart:
-                apart[other] = apart[place] + 1
-                frontier.append(other)
-    return apart

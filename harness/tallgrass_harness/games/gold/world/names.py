@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from tallgrass_harness.games.gold.cartridge.profile import read_data
+from tallgrass_harness.games.gold.cartridge.profile import read_data, read_numbers
 from tallgrass_harness.games.gold.world.maps import Environment, Map, MapId
 
 # A label's verb, its person or thing, and the side from which that is approached.
@@ -21,12 +21,8 @@ _ABOUT_A_THING = re.compile(r"(Talk to |Examine )(.+?)( from the \w+)?")
 @cache
 def looks(section: str) -> dict[int, str]:
     """One section of looks.toml, by number."""
-    words: dict[str, Any] = tomllib.loads(read_data("looks.toml"))[section]
-    return {
-        number: word
-        for word, numbers in words.items()
-        for number in (numbers if isinstance(numbers, list) else [numbers])
-    }
+    words = read_numbers("looks.toml", section)
+    return {number: word for word, numbers in words.items() for number in numbers}
 
 
 @cache

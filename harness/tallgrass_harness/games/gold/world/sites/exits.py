@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from tallgrass_harness.games.gold.world.geometry import Direction, Tile
 from tallgrass_harness.games.gold.world.maps import Warp
-from tallgrass_harness.games.gold.world.sites.reach import Candidate, Reach, Use, Way
+from tallgrass_harness.games.gold.world.sites.reach import Approach, Candidate, Reach, Use
 from tallgrass_harness.games.gold.world.terrain import MATS, Step, can_warp
 
 # The label and the number of one of several exits to one place.
@@ -29,7 +29,7 @@ def edges(reach: Reach) -> Iterator[Candidate]:
             and Step(direction, tile) in terrain.steps(inside)
         )
         for gap in _adjoining(open_tiles):
-            ways = [Way(out[tile], tile, True, tile) for tile in gap if tile in out]
+            ways = [Approach(out[tile], tile, True, tile) for tile in gap if tile in out]
             label = f"Go {direction.compass} to {reach.names[connection.to]}"
             yield Candidate(label, Use.LEAVE, ways, connection.to)
 
@@ -55,9 +55,9 @@ def doors(reach: Reach) -> Iterator[Candidate]:
         for warp in door:
             if (onward := MATS.get(reach.terrain.at(tile := warp.tile))) and tile in to:
                 last = (Step(onward, tile.step(onward)),)
-                ways.append(Way(to[tile], tile, False, tile, then=last, warp=warp))
+                ways.append(Approach(to[tile], tile, False, tile, then=last, warp=warp))
             elif tile in out:
-                ways.append(Way(out[tile], tile, True, tile, warp=warp))
+                ways.append(Approach(out[tile], tile, True, tile, warp=warp))
         destination = door[0].destination or reach.field.way_back
         name = reach.names.get(destination) if destination else None
         label = f"Go to {name}" if name else "Go through the door"

@@ -7,7 +7,7 @@ from tallgrass_harness.games.gold.observation import ObjectKind
 from tallgrass_harness.games.gold.world import boulders
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.geometry import Direction, Tile
-from tallgrass_harness.games.gold.world.sites.reach import Candidate, Reach, Site, Use, Way
+from tallgrass_harness.games.gold.world.sites.reach import Approach, Candidate, Reach, Site, Use
 from tallgrass_harness.games.gold.world.terrain import GRASS, Collision, Step
 
 _IN_THE_WAY = {
@@ -77,7 +77,7 @@ def _pacing(reach: Reach, label: str, ground: Iterable[Tile]) -> Candidate:
     to, steps = reach.paths.to, reach.terrain.steps
     patch = {tile for tile in ground if tile in to}
     ways = (
-        Way(to[tile], tile, False, tile, step.direction)
+        Approach(to[tile], tile, False, tile, step.direction)
         for tile in sorted(patch, key=lambda tile: (to[tile], tile))
         for step in steps(tile)
         if step.to in patch and Step(step.direction.opposite, tile) in steps(step.to)
@@ -85,16 +85,16 @@ def _pacing(reach: Reach, label: str, ground: Iterable[Tile]) -> Candidate:
     return Candidate(label, Use.PACE, list(islice(ways, 1)))
 
 
-def cleared(move: FieldMove, name: str, ways: Sequence[Way]) -> Candidate:
+def cleared(move: FieldMove, name: str, ways: Sequence[Approach]) -> Candidate:
     ways = [w._replace(then=(Step(w.facing, w.spot, move),), facing=None) for w in ways if w.facing]
     return Candidate(f"Use {move} on {name}", Use.FOLLOW, ways)
 
 
-def _entered(reach: Reach, move: FieldMove, ways: Sequence[Way]) -> Candidate:
+def _entered(reach: Reach, move: FieldMove, ways: Sequence[Approach]) -> Candidate:
     ways = [w._replace(then=(s,), facing=None) for w in ways if (s := _step_of(reach, w, move))]
     return Candidate(f"Use {move}", Use.FOLLOW, ways)
 
 
-def _step_of(reach: Reach, way: Way, move: FieldMove) -> Step | None:
+def _step_of(reach: Reach, way: Approach, move: FieldMove) -> Step | None:
     steps = reach.terrain.steps(way.spot)
     return next((s for s in steps if s.direction is way.facing and s.use is move), None)

@@ -43,7 +43,7 @@ class Site:
     warp: Warp | None = None
 
 
-class Way(NamedTuple):
+class Approach(NamedTuple):
     """One way to get at a site, and its cost. A route is made only for the cheapest."""
 
     cost: int
@@ -61,7 +61,7 @@ class Candidate(NamedTuple):
 
     label: str
     use: Use
-    ways: Sequence[Way]
+    ways: Sequence[Approach]
     destination: MapId | None = None
 
 
@@ -87,10 +87,10 @@ class Reach:
             label, candidate.use, route, way.tile, way.facing, candidate.destination, way.warp
         )
 
-    def beside(self, tile: Tile, facing: Direction | None = None) -> list[Way]:
+    def beside(self, tile: Tile, facing: Direction | None = None) -> list[Approach]:
         to = self.paths.to
         return [
-            Way(to[spot], spot, False, tile, direction)
+            Approach(to[spot], spot, False, tile, direction)
             for direction in ([facing] if facing else DIRECTIONS)
             if (spot := Tile(tile.x - direction.dx, tile.y - direction.dy)) in to
         ]
