@@ -3,7 +3,9 @@
 import hashlib
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import itemgetter
 
 from tallgrass_harness.games.gold.cartridge.profile import Symbol
 from tallgrass_harness.games.gold.machine.buttons import Button
@@ -84,7 +86,16 @@ class Emulator:
         if not _BANKED_RAM <= start < _RAM_END:
             return bytes(self._memory[start : last + 1])
         # PyBoy refuses a slice that ends at the end of its bank.
-        return bytes([*self._memory[at.bank, start:last], self._memory[at.bank, last]])
+        data = bytearray(self._memory[at.bank, start:last])
+        data.append(self._memory[at.bank, last])
+        return bytes(data)
+
+    def reader(self, at: Symbol, length: int) -> Callable[[], Sequence[int]]:
+        """A faster `read` of two bytes or more, for what is read on every frame."""
+        addresses = range(at.address, at.address + length)
+        keys = [(at.bank, one) if _BANKED_RAM <= one < _RAM_END else one for one in addresses]
+        # PyBoy gives single bytes faster than it gives a slice of them.
+        return partial(itemgetter(*keys), self._memory)
 
     def stack(self, words: int) -> list[int]:
         """The top of the stack. It means something only inside a hook."""

@@ -3,9 +3,10 @@
 import re
 
 from tallgrass_harness.games.gold.cartridge.text import BLANK, decode
-from tallgrass_harness.games.gold.machine.display import WIDTH
+from tallgrass_harness.games.gold.machine.display import TOP_BORDER, WIDTH
 
-_TOP_BORDER = "\x79" + "\x7a" * (WIDTH - 2) + "\x7b"
+# Within the box's borders.
+_ROWS = [slice(row * WIDTH + 1, (row + 1) * WIDTH - 1) for row in range(1, 5)]
 # Text that is put up at a stroke can still take two or three frames.
 _TYPED_GROWTH = 3
 _BROKEN_WORD = re.compile(r"(?<=[a-zé])-\n(?=[a-z])|(?<=[A-Zé])-\n(?=[A-Z])")
@@ -55,8 +56,7 @@ class Transcript:
 
 def _page_of(box: str) -> _Page:
     """The box's two lines; nothing if it is closed, covered, or in the middle of scrolling."""
-    rows = [box[start + 1 : start + WIDTH - 1] for start in range(WIDTH, len(box), WIDTH)]
-    above_first, first, above_second, second = (row.rstrip(BLANK) for row in rows)
-    if not box.startswith(_TOP_BORDER) or above_first or above_second:
+    if not box.startswith(TOP_BORDER):
         return ()
-    return first, second
+    above_first, first, above_second, second = [box[row].rstrip(BLANK) for row in _ROWS]
+    return () if above_first or above_second else (first, second)

@@ -16,6 +16,7 @@ from tallgrass_harness.games.gold.world.names import name_maps
 from tallgrass_harness.games.gold.world.objects import name_objects
 from tallgrass_harness.games.gold.world.scripts import changed_blocks
 from tallgrass_harness.games.gold.world.sites.find import all_labels, find_sites
+from tallgrass_harness.games.gold.world.sites.ground import moves_with_a_use
 from tallgrass_harness.games.gold.world.sites.reach import Site, Use
 from tallgrass_harness.games.gold.world.terrain import BORDER_BLOCKS, DOORWAYS, Terrain
 
@@ -50,6 +51,8 @@ class _Layout(NamedTuple):
     objects: tuple[MapObject, ...]
     # Those of the flags that decide whether a sign is there.
     flags: bytes
+    # Those that have a use there.
+    moves: frozenset[FieldMove]
 
 
 class Atlas:
@@ -68,9 +71,9 @@ class Atlas:
         self.exits_apart = lru_cache(maxsize=16)(self._exits_apart)
 
     def region(self, spot: Spot, now: Field) -> Region:
-        return self._region(
-            spot, self._layout(spot.place, now.flags, now.variable_sprites), now.moves
-        )
+        """What can be reached from a spot. Only a change that bears on its map finds it anew."""
+        layout = self._layout(spot.place, now.flags, now.variable_sprites)
+        return self._region(spot, layout, now.moves & layout.moves)
 
     def region_of(self, field: Field, sites: Sequence[Site]) -> Region:
         exits = [
@@ -121,13 +124,14 @@ class Atlas:
         objects = name_objects(map_.placed, shown, variable_sprites, self.tables, place)
         relevant = sum(1 << n for s in map_.signs if (n := s.flag) is not None and is_set(flags, n))
         kept = relevant.to_bytes(len(flags) + 1, "little")
-        return _Layout(self.terrain(place, bytes(blocks)), objects, kept)
+        terrain = self.terrain(place, bytes(blocks))
+        return _Layout(terrain, objects, kept, moves_with_a_use(terrain, objects))
 
     def _find_region(self, spot: Spot, layout: _Layout, moves: frozenset[FieldMove]) -> Region:
         place, tile = spot
         if layout.terrain.at(tile) in DOORWAYS:
             tile = tile.step(Direction.DOWN)
-        terrain, objects, flags = layout
+        terrain, objects, flags, _ = layout
         field = Field(self.maps[place], terrain, tile, Direction.DOWN, objects, None, flags, moves)
         return self.region_of(field, find_sites(field, self.names))
 

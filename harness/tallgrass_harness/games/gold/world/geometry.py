@@ -1,6 +1,7 @@
 """Tiles and directions. A tile is one step of the player; (0, 0) is a map's top left."""
 
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -16,7 +17,7 @@ class Direction(Enum):
     def __init__(self, dx: int, dy: int, compass: str) -> None:
         self.dx, self.dy, self.compass = dx, dy, compass
 
-    @property
+    @cached_property
     def opposite(self) -> "Direction":
         return DIRECTIONS[DIRECTIONS.index(self) ^ 1]
 

@@ -31,21 +31,27 @@ class Paths:
         self.out: dict[Tile, int] = {}
         self._came: dict[Tile, tuple[Tile, Step]] = {}
         self._left: dict[Tile, tuple[Tile, Step]] = {}
-        frontier, codes = [(0, start)], terrain.codes
+        frontier, codes, ice = [(0, start)], terrain.codes, Collision.ICE
+        # No step onto these gives a cheaper route. One can slide over ice, or leave by the start.
+        settled: set[Tile] = set()
         while frontier:
             cost, tile = heappop(frontier)
             if cost > self.to[tile]:
                 continue
+            if tile != start and codes.get(tile) != ice:
+                settled.add(tile)
             for step in terrain.steps(tile):
-                if step.to in blocked:
-                    if step.to not in rocks:
+                if (end := step.to) in settled:
+                    continue
+                if end in blocked:
+                    if end not in rocks:
                         continue
                     step = step._replace(use=FieldMove.ROCK_SMASH)
                 if step.use and step.use not in moves:
                     continue
-                if codes.get(step.to) == Collision.ICE:
+                if (code := codes.get(end)) == ice:
                     step = terrain.slide(step, blocked)
-                end, code = step.to, codes.get(step.to)
+                    end, code = step.to, codes.get(step.to)
                 leaves = end in warps or not terrain.holds(end)
                 if code in DOORWAYS and not leaves:
                     continue

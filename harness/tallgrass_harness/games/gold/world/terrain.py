@@ -131,10 +131,10 @@ class Terrain:
 
     def steps(self, tile: Tile) -> tuple[Step, ...]:
         """The steps from a tile, with nobody in the way, every field move, and no slide on ice."""
-        if tile not in self._steps:
+        if (steps := self._steps.get(tile)) is None:
             found = (self._step(tile, direction) for direction in DIRECTIONS)
-            self._steps[_tile(*tile)] = _shared(tuple(filter(None, found)))
-        return self._steps[tile]
+            steps = self._steps[_tile(*tile)] = _shared(tuple(filter(None, found)))
+        return steps
 
     def slide(self, step: Step, blocked: Collection[Tile]) -> Step:
         end = step.to
@@ -146,11 +146,31 @@ class Terrain:
         return step._replace(to=end)
 
     @cached_property
+    def all_codes(self) -> frozenset[int]:
+        return frozenset(self.codes.values())
+
+    @cached_property
+    def shore(self) -> list[tuple[Tile, Step]]:
+        """Each step from land onto the map's water, and the tile from which it is taken."""
+        return [
+            (spot, step)
+            for tile in self.tiles(self.water)
+            for direction in DIRECTIONS
+            if self.at(spot := tile.step(direction.opposite)) not in self.water
+            for step in self.steps(spot)
+            if step.direction is direction and step.use is FieldMove.SURF
+        ]
+
+    @cached_property
     def _by_code(self) -> Mapping[int, list[Tile]]:
         found: dict[int, list[Tile]] = {}
         for tile in filter(self.holds, self.codes):
             found.setdefault(self.codes[tile], []).append(tile)
         return found
+
+    @cached_property
+    def _has_fences(self) -> bool:
+        return any(_sides(code, *_FENCES) for code in self.all_codes)
 
     def _step(self, tile: Tile, direction: Direction) -> Step | None:
         here, code = self.at(tile), self.at(ahead := tile.step(direction))
@@ -179,6 +199,8 @@ class Terrain:
         return Step(direction, end, FieldMove.WATERFALL if climbs else None)
 
     def _fenced(self, tile: Tile, direction: Direction) -> bool:
+        if not self._has_fences:
+            return False
         if direction in _sides(self.at(tile), *_FENCES):
             return True
         # As in the game: a neighbour's fence that faces this tile bars the way down, and only that.

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from tallgrass_harness.games.gold.observation import ObjectKind
+from tallgrass_harness.games.gold.observation import MapObject, ObjectKind
 from tallgrass_harness.games.gold.world import boulders
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.geometry import Direction, Tile
 from tallgrass_harness.games.gold.world.sites.reach import Approach, Candidate, Reach, Site, Use
-from tallgrass_harness.games.gold.world.terrain import GRASS, Collision, Step
+from tallgrass_harness.games.gold.world.terrain import GRASS, Collision, Step, Terrain
 
 _IN_THE_WAY = {
     Collision.TREE: (FieldMove.CUT, "the tree"),
@@ -16,6 +16,21 @@ _IN_THE_WAY = {
 }
 WALK_IN_GRASS, WALK_IN_CAVE, SURF_ABOUT = "Walk in the tall grass", "Walk about", "Surf about"
 FISH = "Fish"
+
+
+def moves_with_a_use(terrain: Terrain, objects: Iterable[MapObject]) -> frozenset[FieldMove]:
+    """The field moves that have something to work on. No other changes a map's sites."""
+    codes, kinds = terrain.all_codes, {obj.kind for obj in objects}
+    has_a_use = {
+        FieldMove.CUT: Collision.TREE in codes,
+        FieldMove.HEADBUTT: Collision.HEADBUTT_TREE in codes,
+        FieldMove.SURF: not codes.isdisjoint(terrain.water),
+        FieldMove.WATERFALL: Collision.WATERFALL in codes,
+        FieldMove.WHIRLPOOL: Collision.WHIRLPOOL in codes,
+        FieldMove.ROCK_SMASH: ObjectKind.ROCK in kinds,
+        FieldMove.STRENGTH: ObjectKind.BOULDER in kinds,
+    }
+    return frozenset(move for move, has in has_a_use.items() if has)
 
 
 def pushes(reach: Reach) -> Iterator[Site]:
@@ -48,11 +63,14 @@ def obstacles(reach: Reach) -> Iterator[Candidate]:
 
 
 def waters(reach: Reach) -> Iterator[Candidate]:
-    terrain, moves = reach.terrain, reach.field.moves
+    terrain, moves, to = reach.terrain, reach.field.moves, reach.paths.to
     afloat = terrain.at(reach.field.tile) in terrain.water
     if not afloat:
-        shore = [w for t in terrain.tiles(terrain.water) for w in reach.beside(t)]
-        shore = [way for way in shore if _step_of(reach, way, FieldMove.SURF)]
+        shore = [
+            Approach(to[spot], spot, False, step.to, step.direction)
+            for spot, step in terrain.shore
+            if spot in to
+        ]
         yield Candidate(FISH, Use.FACE, shore)
         if FieldMove.SURF in moves:
             yield _entered(reach, FieldMove.SURF, shore)
