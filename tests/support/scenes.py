@@ -39,7 +39,8 @@ WATER = {
     "F": Collision.WATERFALL,
     ">": Collision.CURRENT,
 }
-CODES = {"#": WALL, "=": Collision.COUNTER, "B": 0x91, "T": Collision.TREE, **LAND, **WATER}
+TREES = {"T": Collision.TREE, "t": Collision.HEADBUTT_TREE}
+CODES = {"#": WALL, "=": Collision.COUNTER, "B": 0x91, **TREES, **LAND, **WATER}
 OBJECTS = {
     "p": ("Pat", ObjectKind.PERSON),
     "w": ("Pat", ObjectKind.PERSON),

@@ -101,3 +101,13 @@ def test_the_emulator_prints_and_writes_nothing(tmp_path, monkeypatch, capfd):
 
 def test_every_hook_has_an_address_in_the_english_cartridge():
     assert {*LOOPS, *HOOKED, *(name for call in CALLS for name in call)} <= set(english().symbols)
+
+
+@pytest.mark.parametrize("at", [PRESSES, Symbol(1, 0xDFF0), Symbol(2, 0xDFF0)], ids=str)
+def test_a_reader_follows_the_ram_of_its_own_bank(controls, at):
+    emulator = controls.emulator
+    reader = emulator.reader(at, 16)
+    for _ in range(2):
+        controls.settle()
+        assert bytes(reader()) == emulator.read(at, 16)
+        controls.press(Button.A)

@@ -11,6 +11,7 @@ from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.geometry import Tile
 from tallgrass_harness.games.gold.world.maps import Sign, SignKind
 from tallgrass_harness.games.gold.world.sites.find import find_sites
+from tallgrass_harness.games.gold.world.sites.ground import moves_with_a_use
 from tallgrass_harness.games.gold.world.terrain import Collision, Terrain
 from tests.support.scenes import NAMES, field_of, scene_of
 
@@ -163,3 +164,12 @@ def test_a_tile_is_offered_for_searching_only_when_it_is_asked_for_and_within_re
     assert find_sites(field, NAMES) == []
     [site] = find_sites(field, NAMES, asked)
     assert (site.label, len(site.route), site.tile) == (asked[0], 1, Tile(2, 0))
+
+
+@pytest.mark.parametrize("drawing", ["@.L", "@TL", "@sL", "@sOsL", "L s F s @", "@rL", "@b.", "@t"])
+def test_only_the_moves_with_a_use_on_a_map_change_its_sites(drawing):
+    field = field_of(drawing, moves=FieldMove)
+    useful = moves_with_a_use(field.terrain, field.objects)
+    assert find_sites(replace(field, moves=useful), NAMES) == find_sites(field, NAMES)
+    for move in useful:
+        assert find_sites(replace(field, moves=useful - {move}), NAMES) != find_sites(field, NAMES)
