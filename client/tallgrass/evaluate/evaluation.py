@@ -1,5 +1,6 @@
 """Runs an evaluation: the asking, its progress, and the file that saves the replies."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from tallgrass.protocol.errors import InvalidRequest, ScorerError
 from tallgrass.report.formats import counted
 from tallgrass.system.console import printable, progress
 
+_CACHED_SECONDS = 3600
+
 
 @contextmanager
 def collect(
@@ -21,11 +24,13 @@ def collect(
 ) -> Iterator[tuple[list[Answers], list[str]]]:
     """Give each side's answers, and warnings about them.
 
-    Replies are saved in `file`. With none, they stay in the cache only if the block fails or there
-    is more to ask, so that a later evaluation never takes them for a new deployment's.
+    Replies are saved in `file`. With none, they stay in the cache only if the block fails, and
+    serve only for an hour, so that a later evaluation does not take them for a new deployment's.
     """
     sources = sorted({case.source.rpartition(",")[0] for case in cases})
     path = file or default_file(digest([side.identity for side in sides], plan.orders, sources))
+    if not file:
+        _set_aside_if_old(path)
     is_unfinished = True
     with open_replies(path) as saved, closing(Asker(sides, plan, saved)) as asker:
         try:
@@ -37,20 +42,27 @@ def collect(
             if timed := asker.to_time(cases):
                 with _bar("Timing", len(timed)) as advance:
                     asker.time(timed, advance)
-            outcomes = (a for one in asker.answers for a in (*one.given, *one.reordered) if a)
-            has_more = any(one.error is not None and not one.refused for one in outcomes)
-            cure = f"delete {path} and " if file or has_more else ""
+            cure = f"delete {path} and " if file else ""
             reused = (
                 f"{saved.reused:,} of the replies were saved by an earlier run. If the deployment "
                 f"has changed since, {cure}run this again."
             )
             yield asker.answers, [reused] * bool(saved.reused)
-            is_unfinished = has_more
+            is_unfinished = False
         finally:
             if is_unfinished and len(saved):
                 _say(f"The replies so far are in {path}. The same command asks only for the rest.")
             elif not file:
                 path.unlink(missing_ok=True)
+
+
+def _set_aside_if_old(path: Path) -> None:
+    if path.is_file() and time.time() - path.stat().st_mtime > _CACHED_SECONDS:
+        old = path.replace(path.with_suffix(".old.jsonl"))
+        _say(
+            "An earlier run's replies are not used, since the deployment may have changed in over "
+            f"an hour. If it has not, add --replies {old}"
+        )
 
 
 def _announce(cases: Sequence[Case], plan: Plan) -> None:

@@ -1,6 +1,7 @@
 """`tallgrass eval` on mocks whose answers are known: flips, orders, floors, faults and its page."""
 
 import json
+import os
 import signal
 import subprocess
 import threading
@@ -156,6 +157,23 @@ def test_after_an_outage_the_same_command_asks_only_for_the_rest(tmp_path):
         assert got["warnings"][0].startswith("9 of the replies were saved by an earlier run")
         server.models["model"] = first
         assert evaluate(tmp_path, LINES, server.address)["all"]["accuracy"] == 0.25
+
+
+@pytest.mark.parametrize("is_reported", [True, False])
+def test_a_reported_or_old_evaluations_replies_are_not_taken_for_a_new_deployments(
+    tmp_path, is_reported
+):
+    def fault(body):
+        return len(server.asked) >= 9 and (500 if is_reported else 504)
+
+    with mock(model=knowing, fault=fault) as server:
+        flags = [write(tmp_path, LINES), "--scorer", server.address, "--jobs=1", "--wait=0"]
+        assert bool(run(tmp_path, *flags, "--no-flips").stdout) == is_reported
+        for saved in () if is_reported else tmp_path.glob("cache/**/*.jsonl"):
+            os.utime(saved, (0, 0))
+        server.fault, server.models["model"] = lambda body: None, first
+        assert evaluate(tmp_path, LINES, server.address)["all"]["accuracy"] == 0.25
+    assert len(list(tmp_path.glob("cache/**/*.old.jsonl"))) == (not is_reported)
 
 
 def test_a_short_outage_is_waited_out_and_fails_no_request(tmp_path):
