@@ -212,9 +212,10 @@ def test_battles_that_were_not_begun_are_found_as_planned_and_no_password_is_sto
     def accept():
         rival.until("/challenge")
         rival.say("/accept planner")
-        rival.play(until="|turn|2")
+        rival.play()
 
-    with ThreadPoolExecutor() as pool:
+    # After a move such as U-turn, the one decision ends no turn. So the rival plays until closed.
+    with ThreadPoolExecutor() as pool, closing(rival):
         pool.submit(accept)
         result = invoke(
             *again, refused.stderr.split()[-1], "--json", env=environment_with(PASSWORD)
