@@ -27,12 +27,15 @@ class Console:
     def __init__(self, make_game):
         self._make_game, self._hooks, self._symbols = make_game, {}, cartridge().profile
         self.memory, self.register_file = _Memory(self), SimpleNamespace(SP=_STACK, HL=0)
+        self.ram = Ram()
+        self.work_ram = memoryview(self.ram.data)[0xC000:0xE000]
         self._power_on()
 
     def _power_on(self):
         # The button that is down, and that button again if this is its first frame.
         self.held = self.pressed = None
-        self.ram, self._next, self._frames = Ram(), None, []
+        self.ram.data[:] = bytes(len(self.ram.data))
+        self._next, self._frames = None, []
         self.game = self._make_game(self)
         self._program = self.game.run()
 
@@ -72,6 +75,9 @@ class Console:
 
     def hook_register(self, bank, address, callback, context):
         self._hooks[bank, address] = callback
+
+    def hook_deregister(self, bank, address):
+        del self._hooks[bank, address]
 
     def save_state(self, file):
         file.write(json.dumps(self._frames).encode())

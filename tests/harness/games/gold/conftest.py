@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from tallgrass.runs.reader import StoredRun
 from tallgrass_harness.games.gold.game import Gold
+from tallgrass_harness.games.gold.machine import emulator
 from tallgrass_harness.games.gold.settings import GoldSettings
 from tallgrass_harness.plugins.registry import Plugins
 from tallgrass_harness.runs.branch import branch
@@ -34,6 +35,7 @@ def new_game(monkeypatch, tmp_path_factory):
         consoles, folder = [], tmp_path_factory.mktemp("walkthrough")
         (folder / "1.toml").write_text(walkthrough)
         monkeypatch.setattr("pyboy.PyBoy", console)
+        monkeypatch.setattr(emulator, "with_work_ram", lambda make: (one := make(), one.work_ram))
         game = Gold(made_up.cartridge(), seed, GoldSettings(walkthrough=str(folder), **settings))
         game.console = consoles[0]
         return game

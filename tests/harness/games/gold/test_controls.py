@@ -1,5 +1,7 @@
 """The emulator and the wait hooks, on a tiny cartridge of our own."""
 
+import hashlib
+
 import pytest
 
 from tallgrass_harness.games.gold.cartridge.profile import Profile, Symbol, english
@@ -104,10 +106,20 @@ def test_every_hook_has_an_address_in_the_english_cartridge():
 
 
 @pytest.mark.parametrize("at", [PRESSES, Symbol(1, 0xDFF0), Symbol(2, 0xDFF0)], ids=str)
-def test_a_reader_follows_the_ram_of_its_own_bank(controls, at):
-    emulator = controls.emulator
-    reader = emulator.reader(at, 16)
-    for _ in range(2):
+def test_a_view_follows_the_ram_of_its_own_bank(controls, at):
+    view, memory = controls.emulator.view(at, 16), controls.emulator._pyboy.memory
+    for value in (1, 2):
+        memory[at.bank, at.address + 15] = value
         controls.settle()
-        assert bytes(reader()) == emulator.read(at, 16)
+        assert list(view) == [memory[at.bank, at.address + index] for index in range(16)]
+        assert controls.emulator.byte(at.plus(15)) == view[15]
         controls.press(Button.A)
+    assert view.readonly
+
+
+def test_the_hash_is_of_every_bank_as_pyboy_itself_reads_them(controls):
+    memory = controls.emulator._pyboy.memory
+    for bank in range(8):
+        memory[bank, 0xD123] = bank + 1
+    banks = bytes(memory[bank, at] for bank in range(8) for at in range(0xD000, 0xE000))
+    assert controls.emulator.ram_hash() == hashlib.sha256(banks).hexdigest()[:16]

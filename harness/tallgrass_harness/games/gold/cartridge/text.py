@@ -41,7 +41,7 @@ _WORDS = {
 }
 
 
-def as_cells(tiles: bytes | bytearray) -> str:
+def as_cells(tiles: bytes) -> str:
     return tiles.decode("latin-1")
 
 

@@ -14,7 +14,6 @@ WIDTH, HEIGHT = 20, 18
 # The text box fills the screen's last six rows; its lowest border holds only the blinking arrow.
 _BOX_START, _BOX_SIZE = 12 * WIDTH, 5 * WIDTH
 TOP_BORDER = "\x79" + "\x7a" * (WIDTH - 2) + "\x7b"
-_CORNER = tuple(map(ord, TOP_BORDER[:2]))
 _TILE_BYTES, _TILES, _TILE_ZERO = 16, 0x100, 0x9000
 # A cell's attribute has a bit for the second bank of video memory, which holds only tall letters.
 _IS_TALL = bytes(attribute >> 3 & 1 for attribute in range(0x100))
@@ -29,12 +28,11 @@ class Display:
         self._emulator, self._cartridge = emulator, cartridge
         self._tiles_at = cartridge.profile["wTilemap"]
         self._box_at = self._tiles_at.plus(_BOX_START)
-        self._corner_tiles = emulator.reader(self._box_at, len(_CORNER))
-        self._box_tiles = emulator.reader(self._box_at, _BOX_SIZE)
+        self._box_tiles = emulator.view(self._box_at, _BOX_SIZE)
 
     def box(self) -> str:
-        """The text box's cells. Where its corner shows that it is closed, they may be left out."""
-        return as_cells(bytearray(self._box_tiles())) if self._corner_tiles() == _CORNER else ""
+        """The text box's cells."""
+        return as_cells(self._box_tiles.tobytes())
 
     def screen(self) -> str:
         return as_cells(self._emulator.read(self._tiles_at, WIDTH * HEIGHT))

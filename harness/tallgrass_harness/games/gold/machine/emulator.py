@@ -3,15 +3,14 @@
 import hashlib
 import io
 import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
-from operator import itemgetter
+from collections.abc import Callable
 
 from tallgrass_harness.games.gold.cartridge.profile import Symbol
 from tallgrass_harness.games.gold.machine.buttons import Button
+from tallgrass_harness.games.gold.machine.work_ram import with_work_ram
 
 _WORK_RAM, _BANKED_RAM, _RAM_END = 0xC000, 0xD000, 0xE000
-_RAM_BANKS = range(1, 8)
+_BANK_BYTES = 0x1000
 # PyBoy logs to standard output, and its INFO outranks every level that has a name.
 _SILENT = 100
 
@@ -26,12 +25,14 @@ class Emulator:
             warnings.simplefilter("ignore")
             from pyboy import PyBoy
         # Given a path, PyBoy would read and write save files beside it.
-        self._pyboy = PyBoy(
-            io.BytesIO(rom),
-            ram_file=io.BytesIO(battery_ram) if battery_ram else None,
-            window="null",
-            sound_emulated=False,
-            log_level=_SILENT,
+        self._pyboy, self._ram = with_work_ram(
+            lambda: PyBoy(
+                io.BytesIO(rom),
+                ram_file=io.BytesIO(battery_ram) if battery_ram else None,
+                window="null",
+                sound_emulated=False,
+                log_level=_SILENT,
+            )
         )
         self._pyboy.set_emulation_speed(0)
         # A running clock follows the host's time here and there, so no two games would be equal.
@@ -74,28 +75,21 @@ class Emulator:
         return changes
 
     def byte(self, at: Symbol) -> int:
-        banked = _BANKED_RAM <= at.address < _RAM_END
-        value: int = self._memory[at.bank, at.address] if banked else self._memory[at.address]
+        if _WORK_RAM <= at.address < _RAM_END:
+            return self._ram[_offset(at)]
+        value: int = self._memory[at.address]
         return value
 
     def read(self, at: Symbol, length: int) -> bytes:
         """Read RAM. Banked RAM is read from the symbol's bank, whichever the game has mapped."""
-        if length <= 1:
-            return bytes(self.byte(at) for _ in range(length))
-        start, last = at.address, at.address + length - 1
-        if not _BANKED_RAM <= start < _RAM_END:
-            return bytes(self._memory[start : last + 1])
-        # PyBoy refuses a slice that ends at the end of its bank.
-        data = bytearray(self._memory[at.bank, start:last])
-        data.append(self._memory[at.bank, last])
-        return bytes(data)
+        if _WORK_RAM <= at.address < _RAM_END:
+            return self.view(at, length).tobytes()
+        return bytes(self._memory[at.address + index] for index in range(length))
 
-    def reader(self, at: Symbol, length: int) -> Callable[[], Sequence[int]]:
-        """A faster `read` of two bytes or more, for what is read on every frame."""
-        addresses = range(at.address, at.address + length)
-        keys = [(at.bank, one) if _BANKED_RAM <= one < _RAM_END else one for one in addresses]
-        # PyBoy gives single bytes faster than it gives a slice of them.
-        return partial(itemgetter(*keys), self._memory)
+    def view(self, at: Symbol, length: int) -> memoryview:
+        """Some work RAM, which changes as the game runs."""
+        start = _offset(at)
+        return self._ram[start : start + length]
 
     def stack(self, words: int) -> list[int]:
         """The top of the stack. It means something only inside a hook."""
@@ -115,11 +109,13 @@ class Emulator:
     def hook(self, at: Symbol, callback: Callable[[], None]) -> None:
         self._pyboy.hook_register(at.bank, at.address, lambda _: callback(), None)
 
+    def unhook(self, at: Symbol) -> None:
+        """A hook cannot remove itself."""
+        self._pyboy.hook_deregister(at.bank, at.address)
+
     def ram_hash(self) -> str:
         """A hash of all work RAM. Save states cannot be compared: those of equal games differ."""
-        size = _BANKED_RAM - _WORK_RAM
-        banks = [Symbol(0, _WORK_RAM), *(Symbol(bank, _BANKED_RAM) for bank in _RAM_BANKS)]
-        return hashlib.sha256(b"".join(self.read(at, size) for at in banks)).hexdigest()[:16]
+        return hashlib.sha256(self._ram).hexdigest()[:16]
 
     def save(self) -> bytes:
         state = io.BytesIO()
@@ -133,3 +129,10 @@ class Emulator:
 
     def close(self) -> None:
         self._pyboy.stop(save=False)
+
+
+def _offset(at: Symbol) -> int:
+    """Where an address lies among all the banks of work RAM."""
+    if at.address < _BANKED_RAM:
+        return at.address - _WORK_RAM
+    return at.address - _BANKED_RAM + at.bank * _BANK_BYTES

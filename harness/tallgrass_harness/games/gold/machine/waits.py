@@ -30,6 +30,8 @@ class Wait(Enum):
 
 MENUS = (Wait.MENU, Wait.YES_NO, Wait.LIST, Wait.PARTY, Wait.BATTLE, Wait.MOVES, Wait.START_MENU)
 
+# Nearly every screen reads the buttons through this.
+_GENERAL_INPUT = "JoyTextDelay"
 # The loops in which the game reads the buttons.
 LOOPS = {
     "OWPlayerInput": Wait.STEP,
@@ -42,8 +44,7 @@ LOOPS = {
     "BuySellToss_InterpretJoypad": Wait.AMOUNT,
     "Credits_HandleAButton": Wait.CREDITS,
     "_ScrollingMenuJoypad.loopRTC": Wait.MENU,
-    # Nearly every other screen reads the buttons through the first of these.
-    "JoyTextDelay": Wait.OTHER,
+    _GENERAL_INPUT: Wait.OTHER,
     "TitleScreenMain": Wait.OTHER,
     "ConfirmContinue.loop": Wait.OTHER,
     "ReadAnyMail.loop": Wait.OTHER,
@@ -60,6 +61,7 @@ CALLS = {
     ("MoveSelectionScreen.interpret_joypad", "ScrollingMenuJoypad"): Wait.MOVES,
     ("StartMenu.loop", "GetScrollingMenuJoypad"): Wait.START_MENU,
 }
+_UNDECIDED = (None, Wait.OTHER)
 _CALL, _CALL_WITHIN_BYTES, _CALL_WITHIN_WORDS = b"\xcd", 64, 12
 
 
@@ -69,16 +71,24 @@ class WaitHooks:
     def __init__(self, emulator: Emulator, cartridge: Cartridge) -> None:
         self._emulator = emulator
         self._seen: Wait | None = None
+        self._general, self._is_general_hooked = cartridge.profile[_GENERAL_INPUT], True
         self._returns = {_return_address(cartridge, *call): wait for call, wait in CALLS.items()}
         for name, wait in LOOPS.items():
             emulator.hook(cartridge.profile[name], partial(self._note, wait))
 
     def take(self) -> Wait | None:
+        if not self._is_general_hooked:
+            self._emulator.hook(self._general, partial(self._note, Wait.OTHER))
+            self._is_general_hooked = True
         seen, self._seen = self._seen, None
         return seen
 
     def _note(self, wait: Wait) -> None:
-        if self._seen not in (None, Wait.OTHER):
+        if self._seen not in _UNDECIDED:
+            # A menu's loop runs some forty times a frame, and each hook takes microseconds.
+            if self._is_general_hooked and wait is not Wait.OTHER:
+                self._emulator.unhook(self._general)
+                self._is_general_hooked = False
             return
         if wait is Wait.MENU:
             stack = self._emulator.stack(_CALL_WITHIN_WORDS)
