@@ -6,6 +6,7 @@ calls, and what it asks the scorer.
 """
 
 import faulthandler
+import gc
 import io
 import os
 import pickle
@@ -31,6 +32,8 @@ from tallgrass_harness.runner.jobs import Job, Observer
 
 _STOP, _ANSWER = "stop", "answer"
 _FAILED, _ASK = "failed", "ask"
+# At Python's usual number, all that a game has cached is walked again and again as it grows.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -178,6 +181,7 @@ def _read_orders(orders: IO[bytes], stop: Event, scorer: _ScorerProxy) -> None:
 
 def _main() -> None:
     faulthandler.enable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Not sys.stdin: Python could not close that at its exit while a thread reads it.
     orders, proxy, stop = (
         os.fdopen(os.dup(0), "rb"),

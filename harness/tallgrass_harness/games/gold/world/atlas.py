@@ -66,6 +66,7 @@ class Atlas:
         self._permissions = cartridge.read(cartridge.profile["CollisionPermissionTable"], _CODES)
         self.terrain = lru_cache(maxsize=512)(self._terrain)
         self._layout = lru_cache(maxsize=2048)(self._find_layout)
+        self._objects = lru_cache(maxsize=1024)(self._name_objects)
         self._region = lru_cache(maxsize=8192)(self._find_region)
         self._blocks = cache(self._with_border)
         self.exits_apart = lru_cache(maxsize=16)(self._exits_apart)
@@ -113,6 +114,11 @@ class Atlas:
             blocks, map_.width, map_.height, map_.collisions, self._permissions
         )
 
+    def _name_objects(
+        self, place: MapId, shown: Sequence[bool], variable_sprites: bytes
+    ) -> tuple[MapObject, ...]:
+        return name_objects(self.maps[place].placed, shown, variable_sprites, self.tables, place)
+
     def _find_layout(self, place: MapId, flags: bytes, variable_sprites: bytes) -> _Layout:
         map_, blocks = self.maps[place], bytearray(self._blocks(place))
         if map_.changes:
@@ -120,8 +126,8 @@ class Atlas:
                 self._cartridge, map_.changes, lambda n: is_set(flags, n)
             ):
                 blocks[_index(map_, x, y)] = block
-        shown = [one.flag is None or not is_set(flags, one.flag) for one in map_.placed]
-        objects = name_objects(map_.placed, shown, variable_sprites, self.tables, place)
+        shown = tuple(one.flag is None or not is_set(flags, one.flag) for one in map_.placed)
+        objects = self._objects(place, shown, variable_sprites)
         relevant = sum(1 << n for s in map_.signs if (n := s.flag) is not None and is_set(flags, n))
         kept = relevant.to_bytes(len(flags) + 1, "little")
         terrain = self.terrain(place, bytes(blocks))

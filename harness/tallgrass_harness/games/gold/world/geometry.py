@@ -1,7 +1,7 @@
 """Tiles and directions. A tile is one step of the player; (0, 0) is a map's top left."""
 
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 
@@ -17,6 +17,9 @@ class Direction(Enum):
     def __init__(self, dx: int, dy: int, compass: str) -> None:
         self.dx, self.dy, self.compass = dx, dy, compass
 
+    # Enum's own is written in Python, and steps are hashed by the thousand.
+    __hash__ = object.__hash__
+
     @cached_property
     def opposite(self) -> "Direction":
         return DIRECTIONS[DIRECTIONS.index(self) ^ 1]
@@ -31,6 +34,7 @@ class Tile(NamedTuple):
     x: int
     y: int
 
+    @cache  # noqa: B019 (there are a few thousand tiles, and making one is slow)
     def step(self, direction: Direction) -> "Tile":
         return Tile(self.x + direction.dx, self.y + direction.dy)
 

@@ -5,12 +5,12 @@ from heapq import heappop, heappush
 
 from tallgrass_harness.games.gold.world.field_moves import FieldMove
 from tallgrass_harness.games.gold.world.geometry import Tile
-from tallgrass_harness.games.gold.world.terrain import DOORWAYS, GRASS, Collision, Step, Terrain
+from tallgrass_harness.games.gold.world.terrain import DOORWAYS, Step, Terrain
 
 Route = tuple[Step, ...]
 
-# In steps. Grass costs more for the battles in it.
-_FIELD_MOVE, _IN_GRASS = 12, 2
+# More than any route costs.
+_FAR = 10**9
 
 
 class Paths:
@@ -31,36 +31,31 @@ class Paths:
         self.out: dict[Tile, int] = {}
         self._came: dict[Tile, tuple[Tile, Step]] = {}
         self._left: dict[Tile, tuple[Tile, Step]] = {}
-        frontier, codes, ice = [(0, start)], terrain.codes, Collision.ICE
-        # No step onto these gives a cheaper route. One can slide over ice, or leave by the start.
-        settled: set[Tile] = set()
+        to, came, unusual = self.to, self._came, {*blocked, *warps}
+        frontier = [(0, start)]
         while frontier:
             cost, tile = heappop(frontier)
-            if cost > self.to[tile]:
+            if cost > to[tile]:
                 continue
-            if tile != start and codes.get(tile) != ice:
-                settled.add(tile)
-            for step in terrain.steps(tile):
-                if (end := step.to) in settled:
-                    continue
-                if end in blocked:
-                    if end not in rocks:
+            for step, end, price in terrain.edges(tile):
+                if not price or end in unusual:
+                    if end in blocked:
+                        if end not in rocks:
+                            continue
+                        step = step._replace(use=FieldMove.ROCK_SMASH)
+                    if step.use and step.use not in moves:
                         continue
-                    step = step._replace(use=FieldMove.ROCK_SMASH)
-                if step.use and step.use not in moves:
-                    continue
-                if (code := codes.get(end)) == ice:
                     step = terrain.slide(step, blocked)
-                    end, code = step.to, codes.get(step.to)
-                leaves = end in warps or not terrain.holds(end)
-                if code in DOORWAYS and not leaves:
-                    continue
-                total = cost + (_FIELD_MOVE if step.use else _IN_GRASS if code in GRASS else 1)
-                costs, links = (self.out, self._left) if leaves else (self.to, self._came)
-                if total < costs.get(end, total + 1):
-                    costs[end], links[end] = total, (tile, step)
-                    if not leaves:
-                        heappush(frontier, (total, end))
+                    end, price = step.to, terrain.price(step)
+                    if end in warps or not terrain.holds(end):
+                        if cost + price < self.out.get(end, _FAR):
+                            self.out[end], self._left[end] = cost + price, (tile, step)
+                        continue
+                    if terrain.at(end) in DOORWAYS:
+                        continue
+                if (total := cost + price) < to.get(end, _FAR):
+                    to[end], came[end] = total, (tile, step)
+                    heappush(frontier, (total, end))
 
     def route_to(self, tile: Tile) -> Route:
         return _back(self._came, tile)

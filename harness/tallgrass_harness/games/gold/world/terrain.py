@@ -59,10 +59,13 @@ OBSTACLES: Mapping[int, FieldMove] = {
 # The low bits of a code give the sides that a ledge or a fence is on, or the way a current flows.
 _SIDES = ({RIGHT}, {LEFT}, {UP}, {DOWN}, {DOWN, RIGHT}, {DOWN, LEFT}, {UP, RIGHT}, {UP, LEFT})
 _FLOWS = (RIGHT, LEFT, UP, DOWN)
-_FAMILY = 0xF0
+_FAMILY, _VOID = 0xF0, Collision.VOID
 _FENCES = (Collision.FENCE, Collision.BUOY)
 # The game keeps three blocks of the neighbouring maps around the current one.
 BORDER_BLOCKS = 3
+# In steps. Grass costs more for the battles in it.
+_FIELD_MOVE, _IN_GRASS = 12, 2
+_NOT_PLAIN = frozenset({Collision.ICE, *DOORWAYS})
 
 
 class Step(NamedTuple):
@@ -75,13 +78,16 @@ class Step(NamedTuple):
     use: FieldMove | None = None
 
 
+# A step, its end, and its price if nothing but people and warps can bear on it; or else 0.
+Edge = tuple[Step, Tile, int]
+
 # Hundreds of maps are kept, and their tiles and steps are mostly the same: each is held once.
 _tile = cache(Tile)
 
 
 @cache
-def _shared(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    return tuple(step._replace(to=_tile(*step.to)) for step in steps)
+def _level_edges(tile: Tile) -> tuple[Edge, ...]:
+    return tuple((Step(way, tile.step(way)), tile.step(way), 1) for way in DIRECTIONS)
 
 
 def can_warp(code: int) -> bool:
@@ -103,7 +109,7 @@ class Terrain:
     codes: Mapping[Tile, int]
     land: Collection[int]
     water: Collection[int] = ()
-    _steps: dict[Tile, tuple[Step, ...]] = field(default_factory=dict)
+    _edges: dict[Tile, tuple[Edge, ...]] = field(default_factory=dict)
 
     @classmethod
     def from_blocks(
@@ -121,7 +127,7 @@ class Terrain:
         return cls(2 * width, 2 * height, codes, land, water)
 
     def at(self, tile: Tile) -> int:
-        return self.codes.get(tile, Collision.VOID)
+        return self.codes.get(tile, _VOID)
 
     def holds(self, tile: Tile) -> bool:
         return 0 <= tile.x < self.width and 0 <= tile.y < self.height
@@ -129,12 +135,18 @@ class Terrain:
     def tiles(self, codes: Collection[int]) -> Iterator[Tile]:
         return (tile for code in codes for tile in self._by_code.get(code, ()))
 
-    def steps(self, tile: Tile) -> tuple[Step, ...]:
+    def steps(self, tile: Tile) -> list[Step]:
         """The steps from a tile, with nobody in the way, every field move, and no slide on ice."""
-        if (steps := self._steps.get(tile)) is None:
-            found = (self._step(tile, direction) for direction in DIRECTIONS)
-            steps = self._steps[_tile(*tile)] = _shared(tuple(filter(None, found)))
-        return steps
+        return [step for step, _, _ in self.edges(tile)]
+
+    def edges(self, tile: Tile) -> tuple[Edge, ...]:
+        """The same steps, as a search wants them."""
+        if (edges := self._edges.get(tile)) is None:
+            edges = self._edges[tile] = tuple(self._find_edges(tile))
+        return edges
+
+    def price(self, step: Step) -> int:
+        return _FIELD_MOVE if step.use else _IN_GRASS if self.at(step.to) in GRASS else 1
 
     def slide(self, step: Step, blocked: Collection[Tile]) -> Step:
         end = step.to
@@ -143,7 +155,7 @@ class Terrain:
             if on is None or on.use or on.to in blocked:
                 break
             end = on.to
-        return step._replace(to=end)
+        return step if end == step.to else step._replace(to=end)
 
     @cached_property
     def all_codes(self) -> frozenset[int]:
@@ -157,9 +169,29 @@ class Terrain:
             for tile in self.tiles(self.water)
             for direction in DIRECTIONS
             if self.at(spot := tile.step(direction.opposite)) not in self.water
-            for step in self.steps(spot)
-            if step.direction is direction and step.use is FieldMove.SURF
+            and (step := self._step(spot, direction))
+            and step.use is FieldMove.SURF
         ]
+
+    @cached_property
+    def beyond_edges(self) -> Mapping[Direction, list[Tile]]:
+        """By side, the tiles off the map that one step leads onto."""
+        beyond = {
+            UP: [Tile(x, -1) for x in range(self.width)],
+            DOWN: [Tile(x, self.height) for x in range(self.width)],
+            LEFT: [Tile(-1, y) for y in range(self.height)],
+            RIGHT: [Tile(self.width, y) for y in range(self.height)],
+        }
+        passable = {*self.land, *self.water}
+        return {
+            side: [
+                tile
+                for tile in tiles
+                if self.at(inside := tile.step(side.opposite)) in passable
+                and self._step(inside, side) == Step(side, tile)
+            ]
+            for side, tiles in beyond.items()
+        }
 
     @cached_property
     def _by_code(self) -> Mapping[int, list[Tile]]:
@@ -169,8 +201,27 @@ class Terrain:
         return found
 
     @cached_property
-    def _has_fences(self) -> bool:
-        return any(_sides(code, *_FENCES) for code in self.all_codes)
+    def _level(self) -> Collection[int]:
+        return {Collision.FLOOR, Collision.WATER} & {*self.land, *self.water}
+
+    @cached_property
+    def _by_fences(self) -> Collection[Tile]:
+        """The tiles that have a fence, and those beside them."""
+        codes = {code for code in self.all_codes if _sides(code, *_FENCES)}
+        fences = [tile for tile, code in self.codes.items() if code in codes]
+        return {*fences, *(tile.step(side) for tile in fences for side in DIRECTIONS)}
+
+    def _find_edges(self, tile: Tile) -> Iterator[Edge]:
+        # Most steps lead on over the same kind of ground, and need no further look.
+        here, (x, y) = self.at(tile), tile
+        is_inner = 0 < x < self.width - 1 and 0 < y < self.height - 1
+        is_level = is_inner and here in self._level and tile not in self._by_fences
+        for edge in _level_edges(tile):
+            if is_level and self.codes.get(edge[1]) == here:
+                yield edge
+            elif step := self._step(tile, edge[0].direction):
+                is_plain = self.holds(step.to) and self.at(step.to) not in _NOT_PLAIN
+                yield step, step.to, self.price(step) if is_plain and not step.use else 0
 
     def _step(self, tile: Tile, direction: Direction) -> Step | None:
         here, code = self.at(tile), self.at(ahead := tile.step(direction))
@@ -199,7 +250,7 @@ class Terrain:
         return Step(direction, end, FieldMove.WATERFALL if climbs else None)
 
     def _fenced(self, tile: Tile, direction: Direction) -> bool:
-        if not self._has_fences:
+        if tile not in self._by_fences:
             return False
         if direction in _sides(self.at(tile), *_FENCES):
             return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tallgrass_harness.games.gold.world.geometry import Direction, Tile
+from tallgrass_harness.games.gold.world.geometry import Tile
 from tallgrass_harness.games.gold.world.maps import Warp
 from tallgrass_harness.games.gold.world.sites.reach import Approach, Candidate, Reach, Use
 from tallgrass_harness.games.gold.world.terrain import MATS, Step, can_warp
@@ -14,21 +14,8 @@ NAMESAKE = "{} (exit {})"
 def edges(reach: Reach) -> Iterator[Candidate]:
     """An exit for each gap in an edge, since two can lead to parts of a map that do not meet."""
     terrain, out = reach.terrain, reach.paths.out
-    beyond = {
-        Direction.UP: [Tile(x, -1) for x in range(terrain.width)],
-        Direction.DOWN: [Tile(x, terrain.height) for x in range(terrain.width)],
-        Direction.LEFT: [Tile(-1, y) for y in range(terrain.height)],
-        Direction.RIGHT: [Tile(terrain.width, y) for y in range(terrain.height)],
-    }
-    passable = {*terrain.land, *terrain.water}
     for direction, connection in reach.field.map.connections.items():
-        open_tiles = (
-            tile
-            for tile in beyond[direction]
-            if terrain.at(inside := tile.step(direction.opposite)) in passable
-            and Step(direction, tile) in terrain.steps(inside)
-        )
-        for gap in _adjoining(open_tiles):
+        for gap in _adjoining(terrain.beyond_edges[direction]):
             ways = [Approach(out[tile], tile, True, tile) for tile in gap if tile in out]
             label = f"Go {direction.compass} to {reach.names[connection.to]}"
             yield Candidate(label, Use.LEAVE, ways, connection.to)

@@ -92,5 +92,5 @@ class Reach:
         return [
             Approach(to[spot], spot, False, tile, direction)
             for direction in ([facing] if facing else DIRECTIONS)
-            if (spot := Tile(tile.x - direction.dx, tile.y - direction.dy)) in to
+            if (spot := tile.step(direction.opposite)) in to
         ]
