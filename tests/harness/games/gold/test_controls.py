@@ -1,6 +1,7 @@
 """The emulator and the wait hooks, on a tiny cartridge of our own."""
 
 import hashlib
+from contextlib import closing
 
 import pytest
 
@@ -16,7 +17,7 @@ from tallgrass_harness.games.gold.machine.waits import CALLS, LOOPS, Wait
 PRESSES = Symbol(0, 0xC000)
 
 
-def assemble():
+def assemble(changed=()):
     """A game that is busy for a second, shows a page of text, asks a question, and then hangs.
 
     Like Gold's shop lists, it reads the buttons only every eighth frame.
@@ -36,6 +37,7 @@ def assemble():
         "main": f"31 ff df af ea 00 c0 e0 {down:02x} 3e 01 e0 ff fb 06 3c cd <delay> "
         "cd <JoyWaitAorB.loop> cd <InterpretTwoOptionMenu> cd <VerticalMenu> 76 00 18 fc",
     }
+    routines |= dict(changed)
     for caller, callee in CALLS:
         routines.setdefault(callee, "c9")
         routines.setdefault(caller, f"cd <{callee}> c9")
@@ -123,3 +125,14 @@ def test_the_hash_is_of_every_bank_as_pyboy_itself_reads_them(controls):
         memory[bank, 0xD123] = bank + 1
     banks = bytes(memory[bank, at] for bank in range(8) for at in range(0xD000, 0xE000))
     assert controls.emulator.ram_hash() == hashlib.sha256(banks).hexdigest()[:16]
+
+
+def test_any_other_screen_is_seen_after_a_menu_whose_loop_ran_many_times_in_a_frame():
+    loop, wait = "_ScrollingMenuJoypad.loopRTC", "06 02 cd <delay>"
+    thrice = f"cd <{loop}> " * 3
+    main = f"31 ff df 3e 01 e0 ff fb {wait} {thrice} {wait} cd <JoyTextDelay> 76 00 18 fc"
+    cartridge = assemble({loop: "cd <JoyTextDelay> c9", "main": main})
+    with closing(Emulator(cartridge.data)) as emulator:
+        controls = Controls(emulator, cartridge)
+        seen = [wait for _ in range(400) if (wait := controls.frame())]
+    assert seen == [Wait.MENU, Wait.OTHER]
