@@ -1,22 +1,27 @@
-"""What one gateway and its Triton can carry, with the engine's time taken out."""
+"""What one gateway and its Triton add to a request, and can carry, with no engine."""
 
 import asyncio
 import shutil
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 import psutil
-from tokenizers import Tokenizer
+import typer
 
+from benchmarks import bare_parts, command
+from benchmarks.bare_parts import Part
 from benchmarks.long_requests import WORDINGS, long_requests
 from benchmarks.servers import Server, serving
 from tallgrass import AsyncClient, Request
 from tallgrass.protocol.content import compact
+from tallgrass.protocol.wire import encode_request
 from tallgrass_server.engines.settings import EngineSettings
 from tallgrass_server.models.catalogue import SMOLLM2
 from tallgrass_server.models.locate import Model, Source, locate
@@ -25,7 +30,18 @@ from tallgrass_server.triton.install import install
 from tallgrass_server.triton.process import TritonProcess
 from tallgrass_server.triton.repository import write_model
 
-ROUNDS, ONE_BY_ONE, FLAT_OUT, CLIENTS = 5, 50, 400, 16
+ONE_BY_ONE, FLAT_OUT, CLIENTS = 100, 400, 16
+
+# Another checkout starts its scorer by its own copy of this benchmark.
+_OTHER = f"""
+import asyncio, sys
+from benchmarks.gateway import Source, instant_scorer, locate
+async def main():
+    async with instant_scorer(locate(Source.parse({SMOLLM2.name!r}), weights=False)) as server:
+        print(server.address, server.process.pid, flush=True)
+        sys.stdin.read()
+asyncio.run(main())
+"""
 
 
 @asynccontextmanager
@@ -45,17 +61,21 @@ async def instant_scorer(model: Model) -> AsyncIterator[Server]:
             await triton.stop()
 
 
-def tokenizing_ms(tokenizer: Tokenizer, request: Request) -> float:
-    """The baseline: the state alone, in one call of the library."""
-    text, started = compact(request.state), time.perf_counter()
-    tokenizer.encode(text, add_special_tokens=False)
-    return (time.perf_counter() - started) * 1000
+@asynccontextmanager
+async def other_scorer(checkout: Path) -> AsyncIterator[Server]:
+    python, pipe = checkout / ".venv/bin/python", subprocess.PIPE
+    with psutil.Popen([python, "-c", _OTHER], cwd=checkout, stdin=pipe, stdout=pipe) as process:
+        address, pid = process.stdout.readline().decode().split()
+        yield Server(address, psutil.Process(int(pid)))
 
 
-async def round_trip_ms(client: AsyncClient, request: Request) -> float:
-    started = time.perf_counter()
-    await client.score(request)
-    return (time.perf_counter() - started) * 1000
+async def median_ms(call: Part, inputs: Sequence[object]) -> float:
+    times = []
+    for one in inputs:
+        started = time.perf_counter()
+        await call(one)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times) * 1000
 
 
 async def flat_out(client: AsyncClient, requests: Sequence[Request]) -> float:
@@ -75,25 +95,81 @@ def cpu_ms(process: psutil.Process) -> float:
     return (times.user + times.system) * 1000
 
 
-async def main() -> None:
+def report(figures: Sequence[dict[str, float]]) -> None:
+    for name in figures[0]:
+        found = [one[name] for one in figures]
+        spread = f"{min(found):,.2f} to {max(found):,.2f}"
+        print(f"  {name:<40}{statistics.median(found):>9,.2f}   {spread}")
+
+
+async def measure(other: Path | None, rounds: int) -> None:
     model = locate(Source.parse(SMOLLM2.name), weights=False)
-    compiler = Compiler(model.folder, model.instruction)
-    tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-    async with instant_scorer(model) as server, AsyncClient(server.address) as client:
-        print(f"{'':<16}{'tokenizing':>12}{'round trip':>12}{'ratio':>7}{'carried':>10}{'CPU':>10}")
-        for name, words in WORDINGS.items():
-            requests, rounds = long_requests(compiler, words), []
-            for _ in range(ROUNDS):
+    compiler, tokenize = (
+        Compiler(model.folder, model.instruction),
+        bare_parts.tokenizing(model.folder),
+    )
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        echo, triton = (
+            await enter(bare_parts.grpc_echo()),
+            await enter(bare_parts.triton_round_trip()),
+        )
+        servers = {"This": await enter(instant_scorer(model))}
+        if other:
+            servers["Other"] = await enter(other_scorer(other))
+        clients = {name: await enter(AsyncClient(one.address)) for name, one in servers.items()}
+
+        async def latency(requests: Sequence[Request]) -> dict[str, float]:
+            texts = [compact(request.to_json()) for request in requests]
+            bodies = [encode_request(request).SerializeToString() for request in requests]
+            found = {
+                "Tokenizing, ms": await median_ms(tokenize, texts),
+                "A gRPC echo, ms": await median_ms(echo, bodies),
+                "A Triton round trip, ms": await median_ms(
+                    triton, [await tokenize(t) for t in texts]
+                ),
+            }
+            parts = sum(found.values())
+            for name, client in clients.items():
+                found[f"{name}: a request, ms"] = whole = await median_ms(client.score, requests)
+                found[f"{name}: against the three parts"] = whole / parts
+            return found
+
+        async def throughput(requests: Sequence[Request]) -> dict[str, float]:
+            found, rates = {}, []
+            for name, client in clients.items():
+                before = cpu_ms(process := servers[name].process)
+                rates.append(await flat_out(client, requests))
+                found[f"{name}: requests a second"] = rates[-1]
+                found[f"{name}: the gateway's CPU for each, ms"] = (
+                    cpu_ms(process) - before
+                ) / FLAT_OUT
+            return found | ({"This against the other": rates[0] / rates[1]} if other else {})
+
+        for wording, words in WORDINGS.items():
+            requests, figures = long_requests(compiler, words), []
+            for _ in range(1 + rounds):
                 few, many = list(islice(requests, ONE_BY_ONE)), list(islice(requests, FLAT_OUT))
-                alone = statistics.median(tokenizing_ms(tokenizer, request) for request in few)
-                trip = statistics.median([await round_trip_ms(client, request) for request in few])
-                before, rate = cpu_ms(server.process), await flat_out(client, many)
-                cpu = (cpu_ms(server.process) - before) / FLAT_OUT
-                rounds.append((alone, trip, trip / alone, rate, cpu))
-            figures = map(statistics.median, zip(*rounds, strict=True))
-            row = "{:<16}{:>9.1f} ms{:>9.1f} ms{:>7.2f}{:>8.0f}/s{:>7.1f} ms"
-            print(row.format(name, *figures))
+                figures.append(await latency(few) | await throughput(many))
+            print(f"{wording}: the median of {rounds} rounds, and their range")
+            # The first only warms up.
+            report(figures[1:])
+
+
+def main(
+    other: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            resolve_path=True,
+            help="Another checkout, with its .venv.",
+        ),
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1)] = 7,
+) -> None:
+    asyncio.run(measure(other, rounds))
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    command.run(main, __doc__)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import tallgrass
 from tallgrass import Choice, InvalidRequest, Noul, Request, Score
 from tallgrass.protocol import wire
-from tallgrass.protocol.content import compact
+from tallgrass.protocol.content import compact, parse_json
 from tallgrass.v1.scorer_pb2 import ScoreOptionsRequest
 
 ONE = {"q": Noul()}
@@ -116,3 +116,21 @@ def test_an_unknown_field_is_absent_if_it_is_null_and_refused_by_name_if_not():
     for name, held in {"images": [[]], "labels": [None, ""], "maybe": [None, None, 0]}.items():
         with pytest.raises(InvalidRequest, match=f"unknown field '{name}'"):
             Request.from_json(document(*held))
+
+
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+VALUES = st.recursive(
+    SCALARS, lambda of: st.lists(of) | st.dictionaries(st.text(), of), max_leaves=8
+)
+
+
+@given(VALUES, st.booleans())
+def test_json_is_parsed_as_python_would_however_it_is_written(value, escaped):
+    text = json.dumps(value, ensure_ascii=escaped, separators=(",", ":"))
+    assert repr(parse_json(text, "it")) == repr(json.loads(text))
+
+
+@pytest.mark.parametrize("text", ['{"a":1,"a":1}', '[{"b":{"a":1,"a":2}}]', '{"a":1,"\\u0061":2}'])
+def test_a_duplicate_key_is_refused_in_compact_json_too(text):
+    with pytest.raises(InvalidRequest, match="duplicate key 'a'"):
+        parse_json(text, "it")

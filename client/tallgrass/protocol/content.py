@@ -5,7 +5,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from tallgrass.protocol.errors import InvalidRequest
 from tallgrass.protocol.info import LIMITS
@@ -17,6 +20,9 @@ _TOO_DEEP = f"is nested more than {LIMITS.max_json_depth} levels deep"
 MOST_JSON_PARTS = 2**18
 # The end is optional, or a string that lacks one would be scanned again from each quote in it.
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_COMPACT = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":")
+)
 
 
 def compact(value: object) -> str:
@@ -25,7 +31,7 @@ def compact(value: object) -> str:
     >>> compact({"b": "é", "a": [1, None]})
     '{"b":"é","a":[1,null]}'
     """
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def quote(value: object) -> str:
@@ -56,22 +62,26 @@ def check_content(value: object, what: str, *, optional: bool = False) -> None:
     _check_value(value, what, 0)
 
 
-def _check_value(value: object, what: str, depth: int) -> None:
+def _check_value(value: Any, what: str, depth: int) -> None:
     if isinstance(value, str):
         try:
             value.encode()
         except UnicodeEncodeError as error:
             code = ord(value[error.start])
             raise InvalidRequest(f"{what} holds invalid Unicode: a lone U+{code:04X}") from None
-    elif isinstance(value, dict | list | tuple):
+    elif isinstance(value, (dict, list, tuple)):
         if depth == LIMITS.max_json_depth:
             raise InvalidRequest(f"{what} {_TOO_DEEP}")
-        for key in value if isinstance(value, dict) else ():
-            if not isinstance(key, str):
-                raise InvalidRequest(f"{what} has a key that is no string: {quote(key)}")
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            # Most of a request is ASCII text, which needs no closer look.
-            if not (isinstance(item, str) and item.isascii()):
+        # Most of a request is ASCII text, which needs no closer look.
+        if isinstance(value, dict):
+            for key in value:
+                if not (type(key) is str and key.isascii()):
+                    if not isinstance(key, str):
+                        raise InvalidRequest(f"{what} has a key that is no string: {quote(key)}")
+                    _check_value(key, what, depth)
+            value = value.values()
+        for item in value:
+            if not (type(item) is str and item.isascii()):
                 _check_value(item, what, depth + 1)
     elif isinstance(value, float):
         if not math.isfinite(value):
@@ -108,6 +118,10 @@ def parse_json(text: str | bytes, what: str) -> Any:
         except UnicodeDecodeError as error:
             raise InvalidRequest(f"{what} is not UTF-8 (byte {error.start:,})") from None
     check_json_parts(text, what)
+    with suppress(ValueError, RecursionError, msgspec.DecodeError):
+        # Far quicker. What is written back as it came has lost no key.
+        if msgspec.json.encode(value := msgspec.json.decode(text)).decode() == text:
+            return value
     try:
         return json.loads(text, object_pairs_hook=to_dict)
     except RecursionError:

@@ -105,6 +105,13 @@ class Timing:
     queue_ms: float = 0.0
     compute_ms: float = 0.0
 
+    def __add__(self, other: "Timing") -> "Timing":
+        return Timing(
+            self.compile_ms + other.compile_ms,
+            self.queue_ms + other.queue_ms,
+            self.compute_ms + other.compute_ms,
+        )
+
 
 @dataclass(frozen=True)
 class Cost:

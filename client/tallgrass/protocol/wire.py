@@ -140,9 +140,9 @@ def encode_reply(reply: Reply) -> pb.ScoreOptionsResponse:
     return pb.ScoreOptionsResponse(
         model=reply.model,
         answers=[_encode_answer(name, answer) for name, answer in reply.answers.items()],
-        usage=pb.Usage(**asdict(reply.usage)),
-        timing=pb.Timing(**asdict(reply.timing)),
-        cost=pb.Cost(**asdict(reply.cost)) if reply.cost else None,
+        usage=pb.Usage(**vars(reply.usage)),
+        timing=pb.Timing(**vars(reply.timing)),
+        cost=pb.Cost(**vars(reply.cost)) if reply.cost else None,
     )
 
 

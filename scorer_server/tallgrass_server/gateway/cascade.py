@@ -1,6 +1,6 @@
 """A fast model first, and a strong one for the questions that it is unsure of or unfit for."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from tallgrass.protocol.info import ModelInfo
 from tallgrass.protocol.reply import Answer, ChoiceAnswer, NoulAnswer, Reply, Timing, Usage
@@ -53,12 +53,11 @@ class Cascade:
             replies.append(await self._strong.score(replace(request, questions=rest), context))
             answers |= replies[-1].answers
         usage = sum((reply.usage for reply in replies), Usage())
-        times = zip(*(astuple(reply.timing) for reply in replies), strict=True)
         return Reply(
             NAME,
             {name: answers[name] for name in request.questions},
             replace(usage, billed_tokens=compiled.billed_tokens),
-            Timing(*map(sum, times)),
+            sum((reply.timing for reply in replies), Timing()),
         )
 
 

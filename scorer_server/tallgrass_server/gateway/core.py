@@ -17,7 +17,7 @@ from tallgrass.protocol.content import quote
 from tallgrass.protocol.errors import AccessDenied, Unavailable, UnknownModel
 from tallgrass.protocol.info import Info
 from tallgrass.protocol.progress import ProgressReport
-from tallgrass.protocol.reply import Reply
+from tallgrass.protocol.reply import Reply, Timing
 from tallgrass.protocol.request import Request
 from tallgrass.protocol.server_status import KeyBudget, ServerStatus
 from tallgrass.protocol.status import status_of
@@ -207,14 +207,15 @@ class Gateway:
             note_ids(batch_id=request.batch_id, request_id=request.request_id)
             account = Account(caller.key, request.run_id, request.batch_id, model.info.name)
             meter.account, salt = account, incoming.key.cache_salt if incoming.key else ""
-            context = Context(meter, salt, partial(self._before_step, incoming.key, turn, meter))
+            before_step = partial(self._before_step, incoming.key, turn, meter)
+            context = Context(meter, salt, before_step, size)
             try:
                 reply = await model.score(request, context)
             except BaseException:
                 if meter.reached_an_engine:
                     self._accounts.failed(account, came)
                 raise
-        timing = replace(reply.timing, queue_ms=reply.timing.queue_ms + turn.waited * 1000)
+        timing = reply.timing + Timing(queue_ms=turn.waited * 1000)
         reply = replace(reply, timing=timing, cost=meter.cost)
         self._admission.learn(size, reply.usage.billed_tokens)
         billed = self._accounts.answered(account, came, request, reply.usage)

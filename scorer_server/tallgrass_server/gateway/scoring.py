@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from tallgrass.protocol.errors import InvalidRequest, ScorerError
@@ -19,6 +20,10 @@ from tallgrass_server.models.catalogue import Temperatures
 from tallgrass_server.monitoring.call_record import stage
 from tallgrass_server.prompt.compiler import Compiled, Compiler
 
+# A request of more bytes is compiled in a thread, so that it does not hold up all others. For a
+# smaller one, the way there and back would cost about as much as the work.
+_COMPILED_AT_ONCE = 16 * 1024
+
 
 async def _go_on(step: Step) -> None:
     pass
@@ -32,6 +37,8 @@ class Context:
     cache_salt: str = ""
     # Waits for the step's turn, or raises if it may not run.
     before_step: Callable[[Step], Awaitable[None]] = _go_on
+    # Of the request, in bytes.
+    size: int = 0
 
 
 OWN_WORK = Context()
@@ -61,10 +68,10 @@ class SingleModel:
         )
 
     async def compile(self, request: Request, context: Context) -> tuple[Compiled, float]:
-        """Compile in a thread, so that one huge state does not hold up every other request."""
-        started = time.perf_counter()
+        work = partial(self._compiler.compile, request, context.cache_salt)
+        started, is_small = time.perf_counter(), context.size <= _COMPILED_AT_ONCE
         with stage("compile", model=self.info.name):
-            compiled = await asyncio.to_thread(self._compiler.compile, request, context.cache_salt)
+            compiled = work() if is_small else await asyncio.to_thread(work)
         return compiled, (time.perf_counter() - started) * 1000
 
     async def read(

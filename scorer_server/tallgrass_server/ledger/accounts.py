@@ -5,9 +5,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from threading import RLock
 
+import msgspec
+
 from tallgrass.cost.latency import histogram_of
 from tallgrass.cost.statement import HOUR
-from tallgrass.protocol.content import compact
 from tallgrass.protocol.progress import PLAYING, ProgressReport
 from tallgrass.protocol.reply import Usage
 from tallgrass.protocol.request import Request
@@ -147,7 +148,7 @@ class Accounts:
 def _fingerprint(account: Account, request: Request) -> int:
     """A hash of a request's id, model and content, so that a reused id is no retry."""
     document = request.to_json()
-    content = compact([document["state"], document["questions"]])
-    parts = (account.key, account.run, account.model, request.request_id, content)
-    digest = hashlib.blake2b("\n".join(parts).encode(), digest_size=8).digest()
+    content = msgspec.json.encode([document["state"], document["questions"]])
+    names = "\n".join((account.key, account.run, account.model, request.request_id, ""))
+    digest = hashlib.blake2b(names.encode() + content, digest_size=8).digest()
     return int.from_bytes(digest, signed=True)

@@ -69,7 +69,8 @@ class Meter:
         call.tokens, call.end = tokens, now - transit
         call.start = max(call.sent, call.end - computed)
         self._end(call, now)
-        others = [c for c in self._out + self._ended if c is not call]
+        start = call.start
+        others = self._out + [c for c in self._ended if (c.end or 0) > start and c is not call]
         if share < 1:
             others = [other for other in others if other.lane != call.lane]
         batch = Span(call.start, call.end, round(tokens / share))

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
             first=min(self.first, other.first),
             last=max(self.last, other.last),
             badges=sum(badges) if badges else None,
-            latency=add_histograms(self.latency, other.latency) if other.latency else self.latency,
+            latency=",".join(filter(None, (self.latency, other.latency))),
             reported=newest.reported,
             outcome=newest.outcome,
         )
@@ -76,6 +76,8 @@ class PendingEntries:
         self.add(charge.account, charge.start, entry)
 
     def include(self, later: "PendingEntries") -> None:
-        for (slot, account), entry in later.entries.items():
-            self.add(account, slot, entry)
+        """Add those, and leave each bucket of a histogram once, which `add` takes no time for."""
+        for place, entry in later.entries.items():
+            total = self.entries[place].plus(entry)
+            self.entries[place] = total._replace(latency=add_histograms(total.latency))
         self.fingerprints += later.fingerprints

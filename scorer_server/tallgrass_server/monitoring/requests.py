@@ -1,5 +1,8 @@
 """Requests, tokens and latency, by model."""
 
+from functools import cache
+from typing import Any
+
 from grpc import StatusCode
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
 
@@ -47,25 +50,31 @@ class RequestMetrics:
         self._latency = histogram("request", "Time in the gateway, for answered requests.")
         self._queue = histogram("queue", "Time spent waiting for the engine.")
         self._compute = histogram("compute", "Time spent running the model.")
+        self._series_of = cache(self._find_series)
 
     def start_at_zero(self, model: str) -> None:
         """Give a model's series a first sample of 0, or rate() would miss its first requests."""
         for code in _EXPECTED:
             self._requests.labels(model, code.name)
-        counters = (self._answers, self._billed, self._prompt, self._computed)
-        for metric in (*counters, self._latency, self._queue, self._compute):
-            metric.labels(model)
+        self._answers.labels(model)
+        self._series_of(model)
 
     def failed(self, model: str, code: StatusCode) -> None:
         self._requests.labels(model, code.name).inc()
 
     def answered(self, reply: Reply, billed_tokens: int, seconds: float) -> None:
-        self._requests.labels(reply.model, StatusCode.OK.name).inc()
+        ok, billed, prompt, computed, latency, queue, compute = self._series_of(reply.model)
+        ok.inc()
         for answer in reply.answers.values():
             self._answers.labels(answer.model).inc()
-        self._billed.labels(reply.model).inc(billed_tokens)
-        self._prompt.labels(reply.model).inc(reply.usage.prompt_tokens)
-        self._computed.labels(reply.model).inc(reply.usage.computed_tokens)
-        self._latency.labels(reply.model).observe(seconds)
-        self._queue.labels(reply.model).observe(reply.timing.queue_ms / 1000)
-        self._compute.labels(reply.model).observe(reply.timing.compute_ms / 1000)
+        billed.inc(billed_tokens)
+        prompt.inc(reply.usage.prompt_tokens)
+        computed.inc(reply.usage.computed_tokens)
+        latency.observe(seconds)
+        queue.observe(reply.timing.queue_ms / 1000)
+        compute.observe(reply.timing.compute_ms / 1000)
+
+    def _find_series(self, model: str) -> list[Any]:
+        tokens = self._billed, self._prompt, self._computed
+        series = (one.labels(model) for one in (*tokens, self._latency, self._queue, self._compute))
+        return [self._requests.labels(model, StatusCode.OK.name), *series]

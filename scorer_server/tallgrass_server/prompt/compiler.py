@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from tallgrass.protocol.content import compact
@@ -61,6 +62,8 @@ class Compiler:
             raise InputError(f"{files / 'tokenizer.json'} is no tokenizer: {error}") from None
         self._data = Encoder(data, by_words=keeps_words_apart(definition))
         self._added = {t["id"]: t["content"] for t in definition.get("added_tokens") or []}
+        # By token id. The last stands for all higher ones.
+        self._is_added = np.isin(np.arange(max(self._added, default=0) + 2), list(self._added))
         identifiers = pick_identifiers(shipped, self._added)
         if not identifiers:
             raise InputError(f"the tokenizer in {files} has no one-token identifiers for options")
@@ -126,7 +129,8 @@ class Compiler:
                 f"tokens; {_ADVICE}"
             )
         tokens = self._data.encode(pieces, cache_salt)
-        if reserved := self._added.keys() & tokens:
+        if self._is_added.take(tokens, mode="clip").any():
+            reserved = self._added.keys() & tokens
             raise InvalidRequest(
                 f"{what} encodes to {self._added[min(reserved)]!r}, a token that this model "
                 "reserves for its template; remove or rewrite that text"

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from tallgrass.protocol.content import Content, compact
 from tallgrass.protocol.request import Choice, Noul, Question
 
+_SPACED = json.JSONEncoder(sort_keys=True, ensure_ascii=False)
+
 
 def question_pieces(question: Question, identifiers: Sequence[str]) -> list[str]:
     """A question as JSON, cut before and after each option.
@@ -22,7 +24,8 @@ def question_pieces(question: Question, identifiers: Sequence[str]) -> list[str]
     )
     pieces = [empty.removesuffix("]}")]
     for identifier, meaning in zip(identifiers, _meanings(question), strict=False):
-        pieces += [compact({"identifier": identifier, "meaning": _as_text(meaning)}), ","]
+        name, text = compact(identifier), compact(_as_text(meaning))
+        pieces += [f'{{"identifier":{name},"meaning":{text}}}', ","]
     pieces[-1] = "]}"
     return pieces
 
@@ -45,4 +48,4 @@ def _as_text(meaning: Content) -> str:
     """An option's meaning. Unlike the rest of the prompt, its JSON has spaces and sorted keys."""
     if isinstance(meaning, str):
         return meaning
-    return json.dumps(meaning, sort_keys=True, ensure_ascii=False)
+    return _SPACED.encode(meaning)

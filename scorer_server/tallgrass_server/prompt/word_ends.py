@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from string import ascii_letters, digits
 from typing import Any
 
-_WORD = re.compile(r'(?:[ "]*+[^ "]++)+?(?<=[A-Za-z0-9])|.+', re.DOTALL)
+_WORD = re.compile(r'.[^ "]*+(?:(?<![A-Za-z0-9])[ "][^ "]*+)*+', re.DOTALL)
 # Qwen 2 and 3, then Qwen 3.5 and later. No match of these, nor of ByteLevel's own pattern, runs
 # over a word's end, looks back, or looks ahead from a letter or digit.
 _SPLITS = [

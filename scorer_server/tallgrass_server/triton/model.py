@@ -31,7 +31,7 @@ class TritonPythonModel:
     """The class that Triton loads. Users' model repositories import it by this path."""
 
     def initialize(self, arguments: dict[str, str]) -> None:
-        sys.unraisablehook = _report_unraisable
+        sys.unraisablehook = report_unraisable
         _close_shared_memory_to_others()
         _restore_library_path()
         _read_files_as_utf8()
@@ -39,13 +39,15 @@ class TritonPythonModel:
         settings = EngineSettings(**json.loads(parameters["settings"]["string_value"]))
         self._engine = self.load(settings)
         # By request id.
-        self._work: dict[str, asyncio.Future[Readout]] = {}
+        self._work: dict[str, asyncio.Task[Any] | None] = {}
 
     def load(self, settings: EngineSettings) -> Watchdog:
         return settings.load()
 
     async def execute(self, requests: list[Any]) -> None:
-        await asyncio.gather(*map(self._answer, requests))
+        """Triton calls this in a task for each request, since the model declares no batching."""
+        for request in requests:
+            await self._answer(request)
 
     def finalize(self) -> None:
         asyncio.run(self._engine.close())
@@ -54,8 +56,8 @@ class TritonPythonModel:
         """Answer a request, always with a final response: without one the caller waits for ever."""
         sender = request.get_response_sender()
         try:
-            arrays = tensors.pack_readout(await self._readout(request))
-            response = backend.InferenceResponse([_tensor(*item) for item in arrays.items()])
+            values = np.array(tensors.pack_readout(await self._readout(request)), np.float64)
+            response = backend.InferenceResponse([output_tensor(tensors.OUTPUT, values)])
         except asyncio.CancelledError:
             response = backend.InferenceResponse(error=backend.TritonError("cancelled"))
         except Exception as failure:
@@ -70,8 +72,8 @@ class TritonPythonModel:
 
     async def _readout(self, request: Any) -> Readout:
         # as_numpy() would silently repeat the first element under numpy 2.
-        arrays = {tensor.name(): np.from_dlpack(tensor) for tensor in request.inputs()}
-        prompts, name = tensors.unpack_prompts(arrays), request.request_id()
+        values = np.from_dlpack(request.inputs()[0]).tolist()
+        prompts, name = tensors.unpack_prompts(values), request.request_id()
         parameters = json.loads(request.parameters() or "{}")
         salt, plain = parameters.get(tensors.CACHE_SALT, ""), known_answer.work_out
         if parameters.get(known_answer.PARAMETER):
@@ -81,12 +83,12 @@ class TritonPythonModel:
             started_ms = psutil.Process().create_time() * 1000
             return Readout(plain(prompts, salt).logits, os.getpid(), started_ms, 0)
         if parameters.get(tensors.CANCEL):
-            if name in self._work:
-                self._work[name].cancel()
+            if work := self._work.get(name):
+                work.cancel()
             return plain(prompts, salt)
-        self._work[name] = work = asyncio.ensure_future(self._engine.score(prompts, salt))
+        self._work[name] = asyncio.current_task()
         try:
-            return await work
+            return await self._engine.score(prompts, salt)
         finally:
             self._work.pop(name, None)
 
@@ -114,7 +116,7 @@ def _read_files_as_utf8() -> None:
             locale.setlocale(locale.LC_CTYPE, "C.UTF-8")
 
 
-def _report_unraisable(event: Any) -> None:
+def report_unraisable(event: Any) -> None:
     """Report all but one error, from Triton's name for a used DLPack capsule.
 
     numpy complains of that name, harmlessly, for every output tensor, which would flood the log.
@@ -123,7 +125,7 @@ def _report_unraisable(event: Any) -> None:
         sys.__unraisablehook__(event)
 
 
-def _tensor(name: str, array: NDArray[Any]) -> Any:
+def output_tensor(name: str, array: NDArray[Any]) -> Any:
     """An output tensor. The constructor's is empty under numpy 2; from_dlpack hangs under 1."""
     if np.__version__.startswith("1."):
         return backend.Tensor(name, array)

@@ -20,14 +20,14 @@ def triton_name(name: str) -> str:
 
 
 def write_model(repository: Path, name: str, settings: EngineSettings) -> Path:
-    def declare(types: dict[str, str]) -> list[dict[str, object]]:
-        return [{"name": n, "data_type": f"TYPE_{t}", "dims": [-1]} for n, t in types.items()]
+    def declare(tensor: str, kind: str) -> list[dict[str, object]]:
+        return [{"name": tensor, "data_type": f"TYPE_{kind}", "dims": [-1]}]
 
     config = triton.ModelConfig(
         name=triton_name(name),
         backend="python",
-        input=declare(tensors.INPUTS),
-        output=declare(tensors.OUTPUTS),
+        input=declare(tensors.INPUT, tensors.INPUT_TYPE),
+        output=declare(tensors.OUTPUT, tensors.OUTPUT_TYPE),
         # Only a decoupled model overlaps requests, which vLLM needs in order to batch them.
         model_transaction_policy={"decoupled": True},
         # One instance, whatever the number of GPUs: the engine places itself.

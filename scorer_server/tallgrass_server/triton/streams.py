@@ -9,19 +9,18 @@ so a request is stopped by a second one that names it.
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 import grpc
-from tritonclient.grpc import InferResult
-from tritonclient.grpc.aio import InferenceServerClient
-from tritonclient.utils import InferenceServerException
 
 from tallgrass.protocol.errors import Unavailable
 
-Request = dict[str, Any]
-Response = tuple[InferResult, InferenceServerException | None]
+# Triton's ModelInferRequest and ModelStreamInferResponse.
+Request = Any
+Response = Any
+Call = grpc.aio.StreamStreamCall[Request, Response]
 
 # A Triton that is stopping waits for every open stream.
 _IDLE_SECONDS = 3
@@ -30,54 +29,49 @@ _END_SECONDS, _CLOSE_SECONDS = 60, 5
 
 
 class _Stream:
-    def __init__(self, client: InferenceServerClient) -> None:
-        self._requests: asyncio.Queue[Request | None] = asyncio.Queue()
-        self._reading: asyncio.Future[Response] | None = None
+    def __init__(self, open_call: Callable[[], Call]) -> None:
         try:
-            self._responses = client.stream_infer(self._outgoing())
+            self._call = open_call()
         except grpc.aio.UsageError:
             raise Unavailable("the connection to Triton has been closed") from None
+        self._written = asyncio.Event()
 
     async def ask(self, request: Request) -> Response:
-        """Send a request and return its response. Cancelling this stops its work in Triton."""
+        """Send a request and read its response. Both outlive a cancel, or gRPC would pass it on."""
+        self._written.clear()
+        self._exchange = asyncio.ensure_future(self._write_and_read(request))
+        return await asyncio.shield(self._exchange)
 
-        self.send(request)
-        return await self.receive()
-
-    def send(self, request: Request) -> None:
-        self._requests.put_nowait(request)
-
-    async def receive(self) -> Response:
-        """Read a response. The read outlives a cancel, since gRPC would cancel the stream too."""
-        self._reading = self._reading or asyncio.ensure_future(self._read())
-        response = await asyncio.shield(self._reading)
-        self._reading = None
-        return response
-
-    async def finish(self) -> None:
-        """Say that no more will come, and read until Triton has said the same."""
-        self._requests.put_nowait(None)
-        with suppress(Unavailable):
-            while True:
-                await self.receive()
+    async def finish(self, last: Request | None) -> None:
+        """Say that no more will come after `last`, and read until Triton has said the same."""
+        await self._written.wait()
+        with suppress(grpc.RpcError, asyncio.InvalidStateError):
+            if last:
+                await self._call.write(last)
+            await self._call.done_writing()
+        with suppress(grpc.RpcError, Unavailable):
+            await self._exchange
+            while await self._call.read() is not grpc.aio.EOF:
+                pass
 
     def cancel(self) -> None:
-        if self._reading:
-            self._reading.cancel()
-        self._responses.cancel()
+        self._exchange.cancel()
+        self._call.cancel()
 
-    async def _read(self) -> Response:
+    async def _write_and_read(self, request: Request) -> Response:
         try:
-            response: Response = await anext(self._responses)
+            try:
+                # A stream that has ended takes no write, and the read tells why it has.
+                with suppress(asyncio.InvalidStateError):
+                    await self._call.write(request)
+            finally:
+                self._written.set()
+            response = await self._call.read()
         except grpc.RpcError as error:
             raise Unavailable(f"Triton is not answering ({error.code().name})") from None
-        except StopAsyncIteration:
-            raise Unavailable("Triton closed the stream without an answer") from None
+        if response is grpc.aio.EOF:
+            raise Unavailable("Triton closed the stream without an answer")
         return response
-
-    async def _outgoing(self) -> AsyncIterator[Request]:
-        while request := await self._requests.get():
-            yield request
 
 
 class Streams:
@@ -85,12 +79,12 @@ class Streams:
 
     def __init__(
         self,
-        client: InferenceServerClient,
-        cancellation: Request,
+        open_call: Callable[[], Call],
+        cancellation: Callable[[], Request],
         until_safe: Callable[[], Awaitable[None]],
     ) -> None:
-        """`cancellation` stops the request whose id it is given. Each send awaits `until_safe`."""
-        self._client, self._cancellation, self._until_safe = client, cancellation, until_safe
+        """A `cancellation` stops the request whose id it has. Each send awaits `until_safe`."""
+        self._open_call, self._cancellation, self._until_safe = open_call, cancellation, until_safe
         self._idle: dict[_Stream, asyncio.TimerHandle] = {}
         self._ending: set[asyncio.Task[None]] = set()
 
@@ -101,17 +95,18 @@ class Streams:
             stream, expiry = self._idle.popitem()
             expiry.cancel()
         else:
-            stream = _Stream(self._client)
-        name = {"request_id": secrets.token_hex(8)}
+            stream = _Stream(self._open_call)
+        request.id = secrets.token_hex(8)
         try:
-            response = await stream.ask(request | name)
+            response = await stream.ask(request)
         except asyncio.CancelledError:
-            self._end(stream, self._cancellation | name)
+            (cancellation := self._cancellation()).id = request.id
+            self._end(stream, cancellation)
             raise
         except BaseException:
             self._end(stream)
             raise
-        if keep and not response[1]:
+        if keep and not response.error_message:
             loop = asyncio.get_running_loop()
             self._idle[stream] = loop.call_later(_IDLE_SECONDS, self._end, stream)
         else:
@@ -137,8 +132,7 @@ class Streams:
             async with asyncio.timeout(_END_SECONDS):
                 if last:
                     await self._until_safe()
-                    stream.send(last)
-                await stream.finish()
+                await stream.finish(last)
         except TimeoutError:
             stream.cancel()
         except asyncio.CancelledError:

@@ -1,24 +1,21 @@
-"""Prompts and readouts as the flat arrays that cross between the gateway and Triton."""
+"""Prompts and readouts as the two flat tensors that cross between the gateway and Triton.
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice
-from typing import Any, TypeVar
+There is one each way, since Triton spends more on a further tensor than on thousands of values.
+"""
 
-import numpy as np
-from numpy.typing import NDArray
+import struct
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
+from typing import TypeVar
 
 from tallgrass_server.engines.contract import Prompt, Readout
 
-Arrays = Mapping[str, NDArray[Any]]
 _Item = TypeVar("_Item")
 
-# Names and Triton's types. None is BYTES, which breaks under numpy 2.
-INPUTS = dict.fromkeys(("token_ids", "token_counts", "candidate_ids", "candidate_counts"), "INT32")
-OUTPUTS = {
-    "logits": "FP32",
-    "cached_tokens": "INT32",
-    **dict.fromkeys(("queue_ms", "compute_ms", "share"), "FP64"),
-}
+# The number of prompts; for each, its counts of tokens and of candidates; then those ids.
+INPUT, INPUT_TYPE = "prompts", "INT32"
+# The cached tokens, the two times and the share; then each prompt's logits.
+OUTPUT, OUTPUT_TYPE = "readout", "FP64"
 # A request's parameters. A request with CANCEL stops the one whose id it has, and one with
 # PROCESS asks for the id and the start time of the model's process.
 CACHE_SALT, CANCEL, PROCESS = "cache_salt", "cancel", "process"
@@ -26,44 +23,31 @@ CACHE_SALT, CANCEL, PROCESS = "cache_salt", "cancel", "process"
 ENGINE_FAILED = "[engine] "
 
 
-def pack_prompts(prompts: Sequence[Prompt]) -> Arrays:
-    columns: dict[str, Iterable[int]] = {
-        "token_ids": chain.from_iterable(p.token_ids for p in prompts),
-        "token_counts": (len(p.token_ids) for p in prompts),
-        "candidate_ids": chain.from_iterable(p.candidate_ids for p in prompts),
-        "candidate_counts": (len(p.candidate_ids) for p in prompts),
-    }
-    return {name: np.fromiter(values, np.int32) for name, values in columns.items()}
+def pack_prompts(prompts: Sequence[Prompt]) -> tuple[int, bytes]:
+    """The input's length, and its content as Triton's protocol carries it."""
+    rows = [row for prompt in prompts for row in (prompt.token_ids, prompt.candidate_ids)]
+    rows.insert(0, (len(prompts), *map(len, rows)))
+    return sum(map(len, rows)), b"".join(struct.pack(f"<{len(row)}i", *row) for row in rows)
 
 
-def unpack_prompts(arrays: Arrays) -> list[Prompt]:
-    tokens = _rows(arrays["token_ids"].tolist(), arrays["token_counts"].tolist())
-    candidates = _rows(arrays["candidate_ids"].tolist(), arrays["candidate_counts"].tolist())
-    return [Prompt(tuple(t), tuple(c)) for t, c in zip(tokens, candidates, strict=True)]
+def unpack_prompts(values: list[int]) -> list[Prompt]:
+    start = 1 + 2 * values[0]
+    rows = [tuple(row) for row in _rows(values, start, values[1:start])]
+    return list(map(Prompt, rows[::2], rows[1::2]))
 
 
-def pack_readout(readout: Readout) -> Arrays:
-    return {
-        "logits": np.fromiter(chain.from_iterable(readout.logits), np.float32),
-        "cached_tokens": np.array([readout.cached_tokens], np.int32),
-        "queue_ms": np.array([readout.queue_ms], np.float64),
-        "compute_ms": np.array([readout.compute_ms], np.float64),
-        "share": np.array([readout.share], np.float64),
-    }
+def pack_readout(readout: Readout) -> list[float]:
+    head = readout.cached_tokens, readout.queue_ms, readout.compute_ms, readout.share
+    return [*head, *chain.from_iterable(readout.logits)]
 
 
-def unpack_readout(arrays: Arrays, prompts: Sequence[Prompt]) -> Readout:
-    return Readout(
-        _rows(arrays["logits"].tolist(), [len(prompt.candidate_ids) for prompt in prompts]),
-        arrays["cached_tokens"].item(),
-        arrays["queue_ms"].item(),
-        arrays["compute_ms"].item(),
-        arrays["share"].item(),
-    )
+def unpack_readout(content: bytes, prompts: Sequence[Prompt]) -> Readout:
+    values = [value for (value,) in struct.iter_unpack("<d", content)]
+    logits = _rows(values, 4, [len(prompt.candidate_ids) for prompt in prompts])
+    return Readout(logits, int(values[0]), *values[1:4])
 
 
-def _rows(flat: list[_Item], counts: list[int]) -> list[list[_Item]]:
-    if sum(counts) != len(flat) or min(counts, default=0) < 1:
+def _rows(flat: list[_Item], start: int, counts: list[int]) -> list[list[_Item]]:
+    if start + sum(counts) != len(flat) or min(counts, default=0) < 1:
         raise ValueError(f"a tensor of {len(flat)} values cannot hold rows of {counts}")
-    values = iter(flat)
-    return [list(islice(values, count)) for count in counts]
+    return [flat[first:stop] for first, stop in pairwise(accumulate(counts, initial=start))]

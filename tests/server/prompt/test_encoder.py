@@ -109,9 +109,22 @@ def test_threads_get_the_right_tokens_while_the_memory_fills_and_empties():
     assert sum(map(len, encoder._known.values())) < 200
 
 
-def test_one_salts_words_save_another_no_work():
+def test_a_text_of_new_words_is_tokenized_whole_until_most_are_remembered():
+    tokenizer = Mock(wraps=(real := data_of(smol())[0]))
+    encoder, state = Encoder(tokenizer, by_words=True), [" ".join(f"w{n}" for n in range(100))]
+    given_whole = []
+    for _ in range(12):
+        tokenizer.reset_mock()
+        assert list(encoder.encode(state)) == whole(real, state)
+        given_whole.append(any(c.args[0] == state for c in tokenizer.mock_calls))
+    assert given_whole == [True] * 8 + [False] * 4
+    assert not tokenizer.mock_calls
+
+
+@pytest.mark.parametrize("by_words", [True, False])
+def test_one_salts_words_save_another_no_work(by_words):
     tokenizer = Mock(wraps=data_of(smol())[0])
-    encoder = Encoder(tokenizer, by_words=True)
+    encoder = Encoder(tokenizer, by_words=by_words)
     calls = []
     for salt in "aab":
         encoder.encode(["a secret word"], salt)

@@ -96,7 +96,7 @@ async def test_a_model_that_stays_silent_is_a_fault(tmp_path):
     async with instant_triton(tmp_path) as address:
         backend = RunningTriton(address)
         engines = await backend.start({"instant": None})
-        (stub := engines["instant"]._process).suspend()
+        (stub := await engines["instant"].process()).suspend()
         assert await backend.wait_for_fault(0.1) == "instant has stopped answering in Triton"
         stub.resume()
         await backend.stop()

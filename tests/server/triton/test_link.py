@@ -1,15 +1,14 @@
 """The path to an engine in real Triton, with the benchmark's engine that answers at once."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from unittest.mock import patch
 
 import pytest
-from tritonclient.grpc.aio import InferenceServerClient
 
-from tallgrass import ScorerError
+from tallgrass import InputError, ScorerError
 from tallgrass_server.engines.contract import Prompt
-from tallgrass_server.triton import streams
+from tallgrass_server.triton import streams, tensors
 from tallgrass_server.triton.engine import TritonEngine
 from tests.support.processes import instant_triton, needs_triton, running, wait_until
 
@@ -64,8 +63,7 @@ async def instant_engine(folder, fault=""):
 
 
 async def test_a_stream_serves_one_request_after_another_until_it_is_idle(tmp_path):
-    real = InferenceServerClient.stream_infer
-    spy = patch.object(InferenceServerClient, "stream_infer", autospec=True, side_effect=real)
+    spy = patch.object(streams, "_Stream", wraps=streams._Stream)
     async with instant_engine(tmp_path) as engine:
         with spy as opened:
             expected = (await engine.score(PROMPTS)).logits
@@ -82,9 +80,10 @@ async def test_a_stream_serves_one_request_after_another_until_it_is_idle(tmp_pa
 async def test_a_heartbeat_tells_that_the_engine_has_died_and_its_process_ends(tmp_path):
     async with instant_engine(tmp_path, DIES) as engine:
         assert await engine.fault(60) is None
+        model = await engine.process()
         await engine.score(PROMPTS)
         assert "the engine’s process died" in await engine.fault(60)
-        await asyncio.to_thread(wait_until, lambda: not running([engine._process]))
+        await asyncio.to_thread(wait_until, lambda: not running([model]))
 
 
 async def test_cancels_stop_the_work_and_leave_triton_able_to_unload_the_model(tmp_path):
@@ -114,3 +113,12 @@ async def test_programs_that_the_model_starts_get_the_users_library_path(
     async with instant_engine(tmp_path, STARTS_A_PROGRAM) as engine:
         with pytest.raises(ScorerError, match=rf"\[{usual or 'unset'}]"):
             await engine.score(PROMPTS)
+
+
+async def test_a_repository_with_other_tensors_is_refused_with_the_way_to_write_it_again(tmp_path):
+    async with AsyncExitStack() as stack:
+        with patch.object(tensors, "INPUT", "token_ids"):
+            address = await stack.enter_async_context(instant_triton(tmp_path))
+        stack.push_async_callback((engine := TritonEngine(address, "instant")).close)
+        with pytest.raises(InputError, match="write it again with `tallgrass pull MODEL --triton"):
+            await engine.check()
