@@ -1,5 +1,6 @@
 """Client and AsyncClient. They differ only in awaiting, and share the rest in _Calls."""
 
+import asyncio
 import math
 import os
 import secrets
@@ -7,8 +8,6 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
-
-import tenacity
 
 from tallgrass.monitoring.client_span import traced
 from tallgrass.pool.pool import Pool
@@ -22,7 +21,6 @@ from tallgrass.transport import DEFAULT_TIMEOUT
 from tallgrass.transport.credentials import Credentials
 
 _QUESTION = "choice"
-_BACK_OFF = tenacity.wait_exponential(multiplier=0.1, max=4) + tenacity.wait_random(0, 0.2)
 
 _Result = TypeVar("_Result")
 
@@ -87,14 +85,13 @@ class _Calls:
     def _reordered(self, request: Request, orders: int | None) -> Reordered:
         return Reordered(request, self._orders if orders is None else orders)
 
-    def _policy(self, started: float) -> dict[str, Any]:
-        return {
-            "retry": tenacity.retry_if_exception_type(Unavailable),
-            "wait": _pause,
-            "stop": tenacity.stop_after_attempt(self._retries + 1)
-            | tenacity.stop_before_delay(started + self._timeout - time.monotonic()),
-            "reraise": True,
-        }
+    def _pause(self, error: Unavailable, retried: int, started: float) -> float:
+        """The seconds before another try. Raises the error if there is to be none."""
+        back_off = min(0.1 * 2 ** min(retried, 6), 4) + secrets.randbelow(200) / 1000
+        pause = max(back_off, asked_pause(error))
+        if retried == self._retries or time.monotonic() + pause >= started + self._timeout:
+            raise error
+        return pause
 
     def _seconds_left(self, started: float) -> float:
         if self._closed:
@@ -105,10 +102,6 @@ class _Calls:
 def pool_of(client: _Calls) -> Pool:
     """A client's connections, for the calls that are no part of its public API."""
     return client._pool
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    return max(_BACK_OFF(state), asked_pause(state.outcome and state.outcome.exception()))
 
 
 class Client(_Calls):
@@ -160,10 +153,13 @@ class Client(_Calls):
         self._pool.close()
 
     def _call(self, call: Callable[[float], _Result], started: float) -> _Result:
-        for attempt in tenacity.Retrying(**self._policy(started)):
-            with attempt:
+        retried = 0
+        while True:
+            try:
                 return call(self._seconds_left(started))
-        raise AssertionError("tenacity raises when it stops")
+            except Unavailable as error:
+                time.sleep(self._pause(error, retried, started))
+            retried += 1
 
     def __enter__(self) -> Self:
         return self
@@ -214,10 +210,13 @@ class AsyncClient(_Calls):
         await self._pool.close_async()
 
     async def _call(self, call: Callable[[float], Awaitable[_Result]], started: float) -> _Result:
-        async for attempt in tenacity.AsyncRetrying(**self._policy(started)):
-            with attempt:
+        retried = 0
+        while True:
+            try:
                 return await call(self._seconds_left(started))
-        raise AssertionError("tenacity raises when it stops")
+            except Unavailable as error:
+                await asyncio.sleep(self._pause(error, retried, started))
+            retried += 1
 
     async def __aenter__(self) -> Self:
         return self

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from tallgrass.bulk.results import Result
-from tallgrass.cost.money import dollars, duration
+from tallgrass.cost.money import dollars, duration, total_of
 from tallgrass.system.console import progress
 
 _SECONDS_BETWEEN_LINES = 30
@@ -34,8 +34,9 @@ class Totals:
         self.answered += 1
         self.answered_before += result.is_stored
         self.billed_tokens += fields.usage.billed_tokens
-        self.gpu_seconds = _sum(self.gpu_seconds, fields.cost.gpu_seconds if fields.cost else None)
-        self.usd = _sum(self.usd, fields.cost.usd if fields.cost else None)
+        cost = fields.cost
+        self.gpu_seconds = total_of([self.gpu_seconds, cost.gpu_seconds if cost else None])
+        self.usd = total_of([self.usd, cost.usd if cost else None])
 
     def __str__(self) -> str:
         """The totals in one line.
@@ -51,10 +52,6 @@ class Totals:
         if self.answered:
             spent.append("cost unknown" if self.usd is None else dollars(self.usd))
         return f"{self.answered:,} answered{before}{errors}; {', '.join(spent)}"
-
-
-def _sum(total: float | None, more: float | None) -> float | None:
-    return None if total is None or more is None else total + more
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Checks and formats amounts of money and of GPU time."""
 
 import math
+from collections.abc import Sequence
 
 from tallgrass.protocol.errors import InputError
 
@@ -13,6 +14,16 @@ def check_usd(amount: float | None, what: str) -> None:
     """Refuse anything but None or a plausible number of dollars. `what` names the flag."""
     if amount is not None and not (type(amount) in (int, float) and 0 <= amount <= _MOST_USD):
         raise InputError(f"{what} takes a number of dollars, 0 or more, not {amount!r}")
+
+
+def total_of(amounts: Sequence[float | None]) -> float | None:
+    """Their sum, if there are any and all are known.
+
+    >>> total_of([1, 2]), total_of([1, None]), total_of([])
+    (3, None, None)
+    """
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known and len(known) == len(amounts) else None
 
 
 def list_usd(billed_tokens: float, per_million: float = LIST_USD_PER_MILLION) -> float:

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import tenacity
-
 from tallgrass.cost.ledger_file import open_ledger
 from tallgrass.cost.ledger_query import read_statement
 from tallgrass.cost.statement import Query, Statement
@@ -74,10 +72,10 @@ def open_sources(
 ) -> Iterator[list[Source]]:
     """The sources that were named, each once. With none, $TALLGRASS_SCORER or this machine's."""
     if not (scorers or ledgers):
-        scorers = split_names(os.environ.get("TALLGRASS_SCORER", ""))
-        scorers = scorers or [f"grpc://127.0.0.1:{DEFAULT_PORT}"]
+        named = split_names(os.environ.get("TALLGRASS_SCORER", ""))
+        scorers = named or [f"grpc://127.0.0.1:{DEFAULT_PORT}"]
     with ExitStack() as stack:
-        opened = (ScorerSource(address, timeout) for address in dict.fromkeys(scorers))
+        opened = (ScorerSource(address, timeout) for address in split_names(scorers))
         yield [
             *(stack.enter_context(closing(scorer)) for scorer in opened),
             *map(LedgerSource, dict.fromkeys(ledgers)),
@@ -86,10 +84,11 @@ def open_sources(
 
 def _within_rate(call: Callable[[float], _Result], seconds: float) -> _Result:
     """Make a call, and wait as asked while the key is over its rate."""
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(Overloaded),
-        wait=lambda state: 0.05 + asked_pause(state.outcome and state.outcome.exception()),
-        stop=tenacity.stop_before_delay(seconds),
-        reraise=True,
-    )
-    return retrying(call, seconds)
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return call(seconds)
+        except Overloaded as error:
+            if time.monotonic() + (pause := 0.05 + asked_pause(error)) >= deadline:
+                raise
+            time.sleep(pause)

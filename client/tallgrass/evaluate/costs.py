@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tallgrass.cost.money import total_of
 from tallgrass.evaluate.replies import Asked
 from tallgrass.report.percentiles import percentiles
 
@@ -41,8 +42,8 @@ def spent(outcomes: Iterable[Asked | None]) -> Spent:
     return Spent(
         len(replies),
         sum(one.usage.billed_tokens for one in replies),
-        _total([one.cost.gpu_seconds if one.cost else None for one in replies]),
-        _total([one.cost.usd if one.cost else None for one in replies]),
+        total_of([one.cost.gpu_seconds if one.cost else None for one in replies]),
+        total_of([one.cost.usd if one.cost else None for one in replies]),
     )
 
 
@@ -65,8 +66,3 @@ def common_unit(rates: Sequence[Rate]) -> Unit:
     if all(one.usd for one in rates):
         return "usd"
     return "gpu_seconds" if all(one.gpu_seconds for one in rates) else "seconds"
-
-
-def _total(amounts: Sequence[float | None]) -> float | None:
-    known = [amount for amount in amounts if amount is not None]
-    return sum(known) if known and len(known) == len(amounts) else None

@@ -3,10 +3,11 @@
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import count as count_from
 from typing import TypeVar
 
+from tallgrass.cost.money import total_of
 from tallgrass.protocol.content import compact, quote
 from tallgrass.protocol.errors import InputError
 from tallgrass.protocol.info import LIMITS
@@ -110,7 +111,7 @@ class Reordered:
             first,
             answers={name: _mean(given, first.model) for name, given in each.items()},
             usage=sum((one.usage for one in replies), Usage()),
-            timing=Timing(*map(sum, zip(*(astuple(one.timing) for one in replies), strict=True))),
+            timing=sum((one.timing for one in replies), Timing()),
             cost=_total([one.cost for one in replies]),
         )
         return Averaged(reply, each)
@@ -160,6 +161,4 @@ def _total(costs: Sequence[Cost | None]) -> Cost | None:
     known = [cost for cost in costs if cost]
     if len(known) < len(costs):
         return None
-    priced = [cost.usd for cost in known if cost.usd is not None]
-    usd = sum(priced) if len(priced) == len(known) else None
-    return Cost(sum(cost.gpu_seconds for cost in known), usd)
+    return Cost(sum(cost.gpu_seconds for cost in known), total_of([cost.usd for cost in known]))

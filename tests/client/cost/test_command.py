@@ -114,6 +114,12 @@ def test_a_dead_scorer_leaves_the_rest_marked_as_partial(ledgers, form, tmp_path
         assert (found["partial"], found["missing"][0]["scorer"], found["count"]) == (True, dead, 3)
 
 
+def test_one_flag_can_name_several_scorers(ledgers):
+    dead = [f"grpc://127.0.0.1:{free_port()}" for _ in range(2)]
+    result = invoke("cost", "--ledger", ledgers / "one", "--json", "--scorer", ", ".join(dead))
+    assert [one["scorer"] for one in json.loads(result.stdout)["missing"]] == dead
+
+
 def test_a_filtered_report_is_headed_with_its_own_all_in_cost(ledgers, tmp_path):
     page = tmp_path / "page.html"
     lines = cost("--ledger", ledgers / "one", "--run=b", "--html", page).splitlines()
