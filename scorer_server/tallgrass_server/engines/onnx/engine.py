@@ -9,17 +9,21 @@ from typing import Any, Self
 import numpy as np
 
 from tallgrass_server.engines.onnx.file import GRAPH, WEIGHTS, require_graph
-from tallgrass_server.engines.prefill.engine import CACHE_MIB, CHUNK_TOKENS, QueuedEngine
+from tallgrass_server.engines.prefill.engine import CHUNK_TOKENS, QueuedEngine
 from tallgrass_server.engines.prefill.packed import PackedRunner, Piece
 from tallgrass_server.engines.prefill.prefix_cache import PrefixCache
 from tallgrass_server.engines.prefill.spans import Span, join
 from tallgrass_server.models.folder import read_object
 
+# Dozens of a student's prompts. Until a cache is full each prompt takes fresh memory from the
+# system, which adds a third to its time.
+_CACHE_MIB = 64
+
 
 class OnnxEngine(QueuedEngine):
     """An Engine on ONNX Runtime. No threads means one, which leaves the other cores to others."""
 
-    def __init__(self, folder: str, *, cache_mib: float = CACHE_MIB, threads: int = 0) -> None:
+    def __init__(self, folder: str, *, cache_mib: float = _CACHE_MIB, threads: int = 0) -> None:
         require_graph(path := Path(folder), folder)
         worker = ThreadPoolExecutor(1, "onnx-engine")
         # There, since only the thread that opens a session is set to flush tiny numbers to zero.

@@ -11,7 +11,6 @@ from tallgrass_server.engines.prefill.job import Job, Runner
 
 # Prompts run in chunks. That bounds attention's memory, and how long a cancelled request runs on.
 CHUNK_TOKENS = 512
-CACHE_MIB = 1024
 
 
 class QueuedEngine:

@@ -8,7 +8,7 @@ import transformers
 
 from tallgrass.protocol.errors import InputError
 from tallgrass_server.engines.contract import Readout
-from tallgrass_server.engines.prefill.engine import CACHE_MIB, CHUNK_TOKENS, QueuedEngine
+from tallgrass_server.engines.prefill.engine import CHUNK_TOKENS, QueuedEngine
 from tallgrass_server.engines.prefill.job import Job, Runner
 from tallgrass_server.engines.prefill.packed import PackedRunner
 from tallgrass_server.engines.prefill.prefix_cache import PrefixCache
@@ -27,7 +27,7 @@ class TorchEngine(QueuedEngine):
         folder: str,
         *,
         device: str = "auto",
-        cache_mib: float = CACHE_MIB,
+        cache_mib: float = 1024,
         threads: int = 0,
         dtype: str = "auto",
     ) -> None:
