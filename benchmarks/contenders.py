@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -19,6 +20,8 @@ from benchmarks.servers import serving
 from benchmarks.trace import Decision
 from tallgrass import AsyncClient, ChoiceAnswer, NoulAnswer, ScoreAnswer, ScorerError
 from tallgrass_server.engines.contract import Prompt
+from tallgrass_server.engines.settings import parse_arguments
+from tallgrass_server.gateway.scoring import softmax
 from tallgrass_server.models.folder import read_object
 
 _TIMEOUT_SECONDS, _POLL_SECONDS = 1200, 0.2
@@ -50,10 +53,10 @@ class Setting:
 
 
 @asynccontextmanager
-async def tallgrass(dtype: str, setting: Setting) -> AsyncIterator[Decide]:
+async def tallgrass(engine: str, pairs: Sequence[str], setting: Setting) -> AsyncIterator[Decide]:
     """The whole product: it is sent requests, and compiles them itself."""
-    arguments = ["device=cpu", f"dtype={dtype}", f"threads={setting.threads}"]
-    with serving(f"--model={setting.folder}", *(f"--engine-arg={a}" for a in arguments)) as server:
+    flags = [f"--model={setting.folder}", f"--engine={engine}"]
+    with serving(*flags, *(f"--engine-arg={pair}" for pair in pairs)) as server:
         async with AsyncClient(server.address, timeout=_TIMEOUT_SECONDS) as client:
 
             async def decide(decision: Decision, _: int) -> Scored:
@@ -91,6 +94,39 @@ async def llama_cpp(command: Sequence[str], gguf: Path, setting: Setting) -> Asy
             return Scored([found], reply["timings"]["prompt_n"])
 
         yield _prompt_by_prompt(ask)
+
+
+@asynccontextmanager
+async def vllm(pairs: Sequence[str], setting: Setting) -> AsyncIterator[Decide]:
+    """`vllm serve`, with our engine's arguments. It is sent token ids, all prompts at once."""
+    from tallgrass_server.engines.vllm.engine import ENVIRONMENT, standard_arguments
+
+    arguments = standard_arguments(setting.folder) | parse_arguments(pairs)
+    with tempfile.TemporaryDirectory() as scratch:
+        _write(config := Path(scratch, "arguments.yaml"), arguments)
+        command = [str(Path(sys.executable).with_name("vllm")), "serve", str(setting.folder)]
+        command += ["--config", str(config), "--enable-prompt-tokens-details"]
+        async with _server([*command, "--disable-uvicorn-access-log"], ENVIRONMENT) as post:
+
+            async def ask(prompt: Prompt) -> Scored:
+                body = {
+                    "prompt": prompt.token_ids,
+                    "max_tokens": 1,
+                    "temperature": 0,
+                    "logprobs": 0,
+                    "logprob_token_ids": prompt.candidate_ids,
+                    "return_tokens_as_token_ids": True,
+                }
+                reply = await post("/v1/completions", body)
+                [top] = reply["choices"][0]["logprobs"]["top_logprobs"]
+                found = softmax([top[f"token_id:{token}"] for token in prompt.candidate_ids], 1)
+                cached = (reply["usage"]["prompt_tokens_details"] or {}).get("cached_tokens", 0)
+                return Scored([found], len(prompt.token_ids) - cached)
+
+            async def decide(decision: Decision, _: int) -> Scored:
+                return _joined(await asyncio.gather(*map(ask, decision.prompts)))
+
+            yield decide
 
 
 @asynccontextmanager
@@ -147,11 +183,14 @@ def _probabilities(answer: ChoiceAnswer | NoulAnswer | ScoreAnswer) -> list[floa
 
 def _prompt_by_prompt(ask: Callable[[Prompt, int], Awaitable[Scored]]) -> Decide:
     async def decide(decision: Decision, client: int) -> Scored:
-        parts = [await ask(prompt, client) for prompt in decision.prompts]
-        found = [row for part in parts for row in part.probabilities]
-        return Scored(found, sum(part.computed_tokens for part in parts))
+        return _joined([await ask(prompt, client) for prompt in decision.prompts])
 
     return decide
+
+
+def _joined(parts: Sequence[Scored]) -> Scored:
+    found = [row for part in parts for row in part.probabilities]
+    return Scored(found, sum(part.computed_tokens for part in parts))
 
 
 def _link_model(source: Path, copy: Path, dtype: str) -> None:

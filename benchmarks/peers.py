@@ -1,4 +1,4 @@
-"""Tallgrass beside llama.cpp's server and jev-compatible-server, on a recorded game.
+"""Tallgrass beside the servers of llama.cpp and vLLM and jev-compatible-server, on a recorded game.
 
 Run as `python -m benchmarks.peers RUN`; `--help` lists the rest, and docs/results.md has the
 method.
@@ -6,8 +6,10 @@ method.
 
 import asyncio
 import os
+import random
 import shlex
 import shutil
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,6 +26,8 @@ from benchmarks.contenders import Decide, Scored, Setting
 from benchmarks.plain import Plain, difference
 from benchmarks.trace import Decision, compiled, games, stretches
 from tallgrass import InputError
+from tallgrass.system.install import GPU_EXTRA
+from tallgrass_server.cli.options import EngineArguments
 from tallgrass_server.engines.contract import Prompt
 from tallgrass_server.models.catalogue import SMOLLM2
 from tallgrass_server.models.locate import Source, locate
@@ -33,6 +37,8 @@ MODEL = SMOLLM2.name
 STRETCHES = 8
 # Each client's decisions in one server's turn.
 TURN = 3
+# Of so many prompts, one is also put through a plain forward pass, which is slow.
+CHECKED = 4
 # A server that is this many times slower than the first stops after so many decisions.
 FAR_BEHIND, ENOUGH = 2, 24
 
@@ -50,6 +56,17 @@ class Record:
 
     def speed_beside(self, first: "Record") -> float:
         return sum(first.seconds[: len(self.seconds)]) / sum(self.seconds)
+
+    def lead_of(self, first: "Record") -> str:
+        """How much faster the first was, with a bootstrap interval over the rounds."""
+        rounds, draw = list(zip(self.seconds, first.seconds, strict=False)), random.Random(0)
+        samples = (zip(*draw.choices(rounds, k=len(rounds)), strict=True) for _ in range(2_000))
+        low, *_, high = statistics.quantiles((sum(a) / sum(b) for a, b in samples), n=40)
+        leads = [own / other for own, other in rounds]
+        return (
+            f"{1 / self.speed_beside(first):.2f} times as fast (95% interval {low:.2f} to "
+            f"{high:.2f}; {min(leads):.2f} to {max(leads):.2f} in {len(leads)} rounds)"
+        )
 
 
 def schedule(parts: Round, clients: int) -> Iterator[tuple[Round, bool]]:
@@ -88,22 +105,22 @@ async def race(servers: Mapping[str, Start], parts: Round, setting: Setting) -> 
 
 
 def report(records: Mapping[str, Record], expected: Mapping[Prompt, list[float]]) -> None:
-    first, width = next(iter(records.values())), max(map(len, records))
-    print(f"{'':<{width}}  decisions  a second  ratio   by round    computed  largest difference")
+    first = next(iter(records.values()))
     for name, record in records.items():
-        count, ratio = len(record.answers), record.speed_beside(first)
-        ratios = [a / b for a, b in zip(first.seconds, record.seconds, strict=False)]
+        count = len(record.answers)
         computed = sum(scored.computed_tokens for _, scored in record.answers) / count
         largest = max(
             difference(found, expected[prompt])
             for decision, scored in record.answers
             for prompt, found in zip(decision.prompts, scored.probabilities, strict=True)
+            if prompt in expected
         )
         print(
-            f"{name:<{width}}{count:>11}{count / sum(record.seconds):>10.2f}{ratio:>7.2f}"
-            f"{min(ratios):>6.2f} to {max(ratios):.2f}{computed:>9,.0f}{largest:>20.1e}",
-            flush=True,
+            f"{name}: {count / sum(record.seconds):.2f} a second over {count} decisions, "
+            f"{computed:,.0f} tokens computed for each, errors up to {largest:.1e}"
         )
+        if record is not first:
+            print(f"  The first is {record.lead_of(first)}", flush=True)
 
 
 def find_peers(
@@ -136,18 +153,28 @@ def main(
         typer.Option(help="llama-server, with any flags that override ours. Repeatable."),
     ] = None,
     jev: Annotated[str, typer.Option(help="jev-compatible-server, if not on PATH.")] = "",
+    vllm: Annotated[
+        bool, typer.Option(help="In place of those, vLLM's own server and ours on vLLM.")
+    ] = False,
+    engine_arguments: EngineArguments = None,
     bfloat16: Annotated[bool, typer.Option(help="Also run ours and jev's in bfloat16.")] = False,
-    threads: Annotated[int, typer.Option(min=1, help="For every server.")] = os.cpu_count() or 1,
+    threads: Annotated[int, typer.Option(min=1, help="For all but vLLM.")] = os.cpu_count() or 1,
     clients: Annotated[
         list[int] | None, typer.Option(min=1, max=STRETCHES, help="By default 1, then 8.")
     ] = None,
-    decisions: Annotated[int, typer.Option(min=1, help="Timed, in each of 8 stretches.")] = 6,
+    decisions: Annotated[int, typer.Option(min=1, help="Timed, in each of 8 stretches.")] = 25,
 ) -> None:
-    dtypes = ["float32", "bfloat16"] if bfloat16 else ["float32"]
-    servers: dict[str, Start] = {
-        f"Tallgrass, {d}": partial(contenders.tallgrass, d) for d in dtypes
-    }
-    servers |= find_peers(gguf or [], llama_server or ["llama-server"], jev, dtypes)
+    dtypes, pairs = ["float32", "bfloat16"] if bfloat16 else ["float32"], engine_arguments or []
+    servers: dict[str, Start] = {}
+    if vllm:
+        GPU_EXTRA.require("--vllm")
+        servers["Tallgrass"] = partial(contenders.tallgrass, "vllm", pairs)
+        servers["vllm serve"] = partial(contenders.vllm, pairs)
+    else:
+        for dtype in dtypes:
+            own = ["device=cpu", f"dtype={dtype}", f"threads={threads}", *pairs]
+            servers[f"Tallgrass, {dtype}"] = partial(contenders.tallgrass, "torch", own)
+        servers |= find_peers(gguf or [], llama_server or ["llama-server"], jev, dtypes)
     sample = stretches(max(games(run), key=len), STRETCHES, 1 + decisions)
     model = locate(Source.parse(MODEL))
     compiler = Compiler(model.folder, model.instruction)
@@ -156,9 +183,9 @@ def main(
     timed = [prompt for part in parts for decision in part[1:] for prompt in decision.prompts]
     tokens = sum(len(prompt.token_ids) for prompt in timed) / len(timed)
     print(f"{STRETCHES * decisions} decisions, with {len(timed)} prompts of {tokens:,.0f} tokens")
-    print("A plain forward pass over each", file=sys.stderr)
+    print("Plain forward passes, to check the answers", file=sys.stderr)
     plain = Plain(model.folder)
-    expected = {prompt: plain.probabilities(prompt) for prompt in timed}
+    expected = {prompt: plain.probabilities(prompt) for prompt in timed[::CHECKED]}
     longest = max(len(prompt.token_ids) for prompt in prompts)
     candidates = frozenset(token for prompt in prompts for token in prompt.candidate_ids)
     setting = Setting(model.folder, threads, 1, longest, candidates)

@@ -26,7 +26,7 @@ from tallgrass_server.engines.vllm.plan import candidate_batches, warm_length
 from tallgrass_server.models.folder import context_length
 
 _MAX_MODEL_LEN = 16_448
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "VLLM_USE_FLASHINFER_SAMPLER": "0",
     # A fork would copy the threads and gRPC state of Triton's stub or of the gateway.
     "VLLM_WORKER_MULTIPROC_METHOD": "spawn",
@@ -57,7 +57,7 @@ class VllmEngine:
     """An Engine on vLLM, which batches requests and caches prefixes itself."""
 
     def __init__(self, folder: str, **arguments: Any) -> None:
-        for name, value in _ENVIRONMENT.items():
+        for name, value in ENVIRONMENT.items():
             os.environ.setdefault(name, value)
         settings = _settings(folder, arguments)
         self._steps = steps = _StepCounter()
@@ -137,21 +137,23 @@ class VllmEngine:
         return output
 
 
+def standard_arguments(folder: Path) -> dict[str, Any]:
+    """What vLLM is given, unless the catalogue or the user says otherwise."""
+    return {
+        "enable_prefix_caching": True,
+        # Or a sliding window is kept only at a prompt's end, which no other prompt shares.
+        "prefix_cache_retention_interval": None,
+        "max_logprobs": -1,
+        "logprobs_mode": "raw_logits",
+        "limit_mm_per_prompt": {"image": 0, "video": 0},
+        "max_model_len": min(_MAX_MODEL_LEN, context_length(folder) or _MAX_MODEL_LEN),
+        "max_num_seqs": 128,
+        "max_num_batched_tokens": 16_384,
+    } | (_ON_A_CPU if current_platform.is_cpu() else {})
+
+
 def _settings(folder: str, arguments: dict[str, Any]) -> AsyncEngineArgs:
     if unknown := arguments.keys() - {field.name for field in dataclasses.fields(AsyncEngineArgs)}:
         raise InputError(f"vLLM has no engine argument {min(unknown)!r}")
-    standard = AsyncEngineArgs(
-        model=folder,
-        enable_prefix_caching=True,
-        # Or a sliding window is kept only at a prompt's end, which no other prompt shares.
-        prefix_cache_retention_interval=None,
-        max_logprobs=-1,
-        logprobs_mode="raw_logits",
-        limit_mm_per_prompt={"image": 0, "video": 0},
-        max_model_len=min(_MAX_MODEL_LEN, context_length(Path(folder)) or _MAX_MODEL_LEN),
-        max_num_seqs=128,
-        max_num_batched_tokens=16_384,
-    )
-    if current_platform.is_cpu():
-        arguments = _ON_A_CPU | arguments
+    standard = AsyncEngineArgs(model=folder, **standard_arguments(Path(folder)))
     return dataclasses.replace(standard, **arguments)
