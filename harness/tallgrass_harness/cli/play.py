@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from threading import Event
 from typing import Annotated, Any
@@ -12,7 +12,9 @@ from rich.markup import escape
 
 from tallgrass.cli.flags import flags_of, with_flags
 from tallgrass.runs.records import Settings
-from tallgrass.scorers.embedded import check_suits_sprout
+from tallgrass.scorers.embedded import EmbeddedScorer, check_suits_sprout
+from tallgrass.scorers.lookup import EMBEDDED
+from tallgrass.system.install import SERVER_EXTRA
 from tallgrass_harness.cli.options import PlayFlags
 from tallgrass_harness.cli.results import finish
 from tallgrass_harness.cli.watch import watching
@@ -37,6 +39,14 @@ from tallgrass_harness.runs.writer import check_writable
 _METAVARS = {int: "N", float: "NUMBER", str: "TEXT"}
 
 
+def early_scorer(flags: PlayFlags) -> AbstractContextManager[EmbeddedScorer | None]:
+    """The embedded scorer, started now if no model is named, to load while a game is set up."""
+    is_default = flags.scorer_name == EMBEDDED and not (flags.model or flags.battle_model)
+    if is_default and SERVER_EXTRA.is_installed:
+        return closing(EmbeddedScorer([""], early=True))
+    return nullcontext()
+
+
 def play_batch(
     plugin: Plugin,
     flags: PlayFlags,
@@ -48,12 +58,14 @@ def play_batch(
     fixed_noise: float = 0,
     secret_uses: Iterable[Use] = (),
     stop: Event | None = None,
+    embedded: EmbeddedScorer | None = None,
 ) -> None:
     """Play each seed with each maker, and print the results.
 
     For each maker, `details` has the fields of run.json from which the plug-in's `reopen` makes
     the same game, with the `files` of a run folder that it needs for that. They go into the
-    batch's plan, so they hold no secret. `stop` is set when the user presses Ctrl-C.
+    batch's plan, so they hold no secret. `stop` is set when the user presses Ctrl-C. `embedded`
+    is what `early_scorer` gave.
     """
     batch_id, out = flags.batch_id or new_batch_id(), flags.out or plugin.default_out()
     scorer, models = flags.scorer_name, (flags.model, flags.battle_model)
@@ -67,6 +79,7 @@ def play_batch(
     variants = as_json(details)
     plan = BatchPlan(plan_id, plugin.name, scorer, settings, flags.seed, flags.games, variants)
     batch, stored, games = flags.batch(stop), StoredBatch(out, batch_id), plan.games()
+    batch.embedded = embedded
     stored.jobs = planned_jobs(plugin, plan, games, makers, out)
     with watching(flags.watch, out, batch_id, len(games), Plugins(plugin), scorer):
         with stored:

@@ -12,6 +12,7 @@ from tallgrass.pool.pool import Pool
 from tallgrass.protocol.errors import described
 from tallgrass.runs.reader import StoredRun
 from tallgrass.runs.records import BadRun
+from tallgrass.scorers.embedded import EmbeddedScorer
 from tallgrass.scorers.lookup import EMBEDDED, ScorerForSeed, open_scorer, servers_of
 from tallgrass.scorers.retry import Retrier, RetryingScorer
 from tallgrass.system.console import progress
@@ -58,6 +59,8 @@ class Batch:
         self.stop = stop or Event()
         self.runs: list[StoredRun] = []
         self.errors: list[Exception] = []
+        # The embedded scorer, if it was started early with the models of these jobs.
+        self.embedded: EmbeddedScorer | None = None
         self._budgets: Mapping[Job, BatchBudget] = {}
         self._monitors: dict[Job, Monitor] = {}
         self._hopeless = False
@@ -87,7 +90,7 @@ class Batch:
         models = list(dict.fromkeys(j.settings.model_for(k) for j in jobs for k in ("", "battle")))
         # Games run in threads even when there is one, so that Ctrl-C never lands in an action.
         with (
-            locate_scorer(name, models) as address,
+            self.embedded.serving() if self.embedded else locate_scorer(name, models) as address,
             open_scorer(address, timeout=self._timeout) as scorer_for,
             nullcontext(servers_of(scorer_for(0)) if ":" in address else None) as servers,
             sender_for(servers if self._send_progress else None, name) as sender,

@@ -3,17 +3,18 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import grpc
-from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
 from grpc import StatusCode
 
 from tallgrass.v1 import scorer_pb2 as pb
 from tallgrass_server.monitoring.call_record import CallRecord, current, note
 from tallgrass_server.monitoring.recorder import Recorder
+
+if TYPE_CHECKING:
+    from aiohttp.typedefs import Handler, Middleware
 
 # For any method or path that the scorer lacks, since its name is the caller's text.
 _UNKNOWN = "unknown"
@@ -27,12 +28,14 @@ def recording_interceptors(recorder: Recorder | None) -> list[grpc.aio.ServerInt
     return [_Interceptor(recorder)] if recorder else []
 
 
-def recording_middlewares(recorder: Recorder | None, health_path: str) -> list[Middleware]:
+def recording_middlewares(recorder: Recorder | None, health_path: str) -> list["Middleware"]:
     if not recorder:
         return []
+    # The embedded scorer has no HTTP port, and starts sooner without it.
+    from aiohttp import web
 
     @web.middleware
-    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def middleware(request: web.Request, handler: "Handler") -> web.StreamResponse:
         if request.path == health_path:
             return await handler(request)
         route = request.match_info.route.resource

@@ -5,11 +5,8 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
-
 from tallgrass.protocol.errors import InputError, ScorerError, TallgrassError
 from tallgrass.system.files import read_text
-from tallgrass.transport.web import WebTransport
 
 OWN_INSTRUCTION = (
     "You are given a state and a question that lists candidates. Decide which candidate fits "
@@ -56,6 +53,11 @@ def bobcat_instruction(folder: Path, file: Path | None) -> str:
 
 
 def _fetch() -> str:
+    # Only here, so that a server with any other model starts sooner.
+    import httpx
+
+    from tallgrass.transport.web import WebTransport
+
     try:
         with httpx.Client(transport=WebTransport(), follow_redirects=True, timeout=30) as client:
             response = client.get(BOBCAT_SOURCE).raise_for_status()

@@ -29,7 +29,7 @@ from tallgrass_server.serving.backends import (
 )
 from tallgrass_server.serving.model_set import ModelOptions, ModelSet
 from tallgrass_server.serving.on_stop import ending_at_limit, unless_limit
-from tallgrass_server.serving.supervisor import serve, stop_when_input_closes
+from tallgrass_server.serving.supervisor import serve, watch_parent
 from tallgrass_server.triton import install
 from tallgrass_server.triton.address import parse_address
 
@@ -102,7 +102,10 @@ def run_server(models: ModelOptions, settings: ServerSettings) -> None:
 
 def run_embedded(models: ModelOptions, settings: ServerSettings) -> None:
     """Serve the parent process until it ends: by gRPC on any port, with no keys and no files."""
-    stop_when_input_closes()
+    is_wanted = watch_parent()
+    if not install.is_installed():
+        # The parent may yet refuse its own input, and then nothing is to be downloaded.
+        is_wanted.wait()
     with (
         exiting_if_stuck(),
         open_recorder(None) as recorder,

@@ -16,8 +16,6 @@ from tallgrass_server.gateway.connections import Connections, raise_file_limit
 from tallgrass_server.gateway.core import Gateway
 from tallgrass_server.gateway.endpoints import Endpoints
 from tallgrass_server.gateway.grpc_server import GrpcServer
-from tallgrass_server.gateway.http_listener import HttpListener
-from tallgrass_server.gateway.http_server import metrics_app, system_one_app
 from tallgrass_server.serving.backends import Backend, loaded_folders, unless
 from tallgrass_server.serving.model_set import ModelSet
 from tallgrass_server.serving.on_stop import LIMIT_POLL_SECONDS
@@ -59,15 +57,20 @@ def serve(
                 runner.close()
 
 
-def stop_when_input_closes() -> None:
-    """Stop the server when standard input closes, as a pipe does when the parent process ends."""
+def watch_parent() -> threading.Event:
+    """Stop the server when standard input closes, as a pipe does when the parent process ends.
+
+    The event is set once the parent writes to it, which says that it wants the server.
+    """
+    is_wanted = threading.Event()
 
     def watch() -> None:
         while os.read(0, 1):
-            pass
+            is_wanted.set()
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()
+    return is_wanted
 
 
 class _Server:
@@ -128,6 +131,12 @@ class _Server:
         self._grpc = GrpcServer(self._gateway, endpoints, connections)
         await self._grpc.start()
         stack.push_async_callback(self._grpc.stop)
+        if endpoints.http is None and endpoints.metrics is None:
+            return
+        # Only here, since aiohttp would add a quarter to the embedded scorer's imports.
+        from tallgrass_server.gateway.http_listener import HttpListener
+        from tallgrass_server.gateway.http_server import metrics_app, system_one_app
+
         http = HttpListener(endpoints, connections)
         for port, make_app, line in (
             (endpoints.http, system_one_app, "System One at {}"),

@@ -23,6 +23,7 @@ from tallgrass_server.triton.install import python_library_folder
 USUAL_LIBRARY_PATH = "TALLGRASS_USUAL_LIBRARY_PATH"
 
 _POLL_SECONDS = 0.1
+_START_POLL_SECONDS = 0.01
 # vLLM takes several seconds to unload, and on a busy machine so does torch.
 _STOP_SECONDS = 18
 _SHARED_MEMORY = Path("/dev/shm")
@@ -70,7 +71,7 @@ class TritonProcess:
             if (status := self._process.poll()) is not None:
                 last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise ScorerError(f"Triton stopped with status {status}: {last} (see {self._log})")
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(_START_POLL_SECONDS)
         self._workers = _model_processes(self._process.pid)
 
     async def wait_for_fault(self) -> str:

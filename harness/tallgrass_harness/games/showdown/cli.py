@@ -11,7 +11,7 @@ import typer
 
 from tallgrass import InputError
 from tallgrass_harness.cli.options import PlayFlags
-from tallgrass_harness.cli.play import play_batch
+from tallgrass_harness.cli.play import early_scorer, play_batch
 from tallgrass_harness.games.showdown.online import LOGIN_SERVER, PASSWORD
 from tallgrass_harness.games.showdown.switches import VOTES, Switches, ablation
 from tallgrass_harness.plugins.registry import Plugins, installed_plugins
@@ -80,30 +80,39 @@ def play(
     """
     plugin = Plugins(login_server=login_server).installed["showdown"]
     plugin.require("tallgrass play showdown")
-    from tallgrass_harness.games.showdown.factory import ShowdownFactory, check_bot
-    from tallgrass_harness.games.showdown.online.account import Account, check_name, socket_url
-
     _check_server_flags(server, user, mode, opponent, flags.jobs or 1)
-    account = Account(socket_url(server), user, login_server) if server and user else None
-    if account is None:
-        check_bot(opponent or _BOT)
-    elif opponent is not None:
-        check_name(opponent, "--opponent")
-    switches = Switches(feedback, knowledge, votes, facts)
-    with ShowdownFactory(stop := Event()) as factory:
-        rules = factory.rules(format_name, dynamax=dynamax)
-        if account and mode:
-            # A wrong password shows before a model is loaded.
-            factory.lobby(account)
-            meet = partial(factory.against_person, account, mode, opponent, rules, switches)
-            makers: list[Maker] = [lambda seed: meet()]
-            details = _details(rules, opponent or "", switches)
-            details |= {"server": account.server, "user": account.user, "mode": mode.value}
-        else:
-            makers = [partial(factory.against_bot, rules, opponent or _BOT, switches)]
-            details = _details(rules, opponent or _BOT, switches)
-        uses = login_uses(account.server if account else None)
-        play_batch(plugin, _one_model(flags), makers, [details], secret_uses=uses, stop=stop)
+    with early_scorer(flags) as embedded:
+        from tallgrass_harness.games.showdown.factory import ShowdownFactory, check_bot
+        from tallgrass_harness.games.showdown.online.account import Account, check_name, socket_url
+
+        account = Account(socket_url(server), user, login_server) if server and user else None
+        if account is None:
+            check_bot(opponent or _BOT)
+        elif opponent is not None:
+            check_name(opponent, "--opponent")
+        switches = Switches(feedback, knowledge, votes, facts)
+        with ShowdownFactory(stop := Event()) as factory:
+            rules = factory.rules(format_name, dynamax=dynamax)
+            if account and mode:
+                # A wrong password shows before a model is loaded.
+                factory.lobby(account)
+                meet = partial(factory.against_person, account, mode, opponent, rules, switches)
+                makers: list[Maker] = [lambda seed: meet()]
+                details = _details(rules, opponent or "", switches)
+                details |= {"server": account.server, "user": account.user, "mode": mode.value}
+            else:
+                makers = [partial(factory.against_bot, rules, opponent or _BOT, switches)]
+                details = _details(rules, opponent or _BOT, switches)
+            uses = login_uses(account.server if account else None)
+            play_batch(
+                plugin,
+                _one_model(flags),
+                makers,
+                [details],
+                secret_uses=uses,
+                stop=stop,
+                embedded=embedded,
+            )
 
 
 def ablate(

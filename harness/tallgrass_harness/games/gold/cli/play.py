@@ -8,7 +8,7 @@ import typer
 
 from tallgrass import InputError
 from tallgrass_harness.cli.options import PlayFlags
-from tallgrass_harness.cli.play import play_batch
+from tallgrass_harness.cli.play import early_scorer, play_batch
 from tallgrass_harness.games.gold.cli.options import Rom, Sym
 from tallgrass_harness.games.gold.files import BATTERY
 from tallgrass_harness.games.gold.settings import CHAMPION, LABELS, STUCK_AFTER, GoldSettings
@@ -77,16 +77,28 @@ def play(
     """
     plugin = Plugins(rom=rom, sym=sym).installed["gold"]
     plugin.require("tallgrass play gold")
-    from tallgrass_harness.games.gold.factory import GoldFactory
-    from tallgrass_harness.games.gold.game import setup_details
+    with early_scorer(flags) as embedded:
+        from tallgrass_harness.games.gold.factory import GoldFactory
+        from tallgrass_harness.games.gold.game import setup_details
 
-    folder = walkthrough and walkthrough.expanduser().absolute()
-    settings = GoldSettings(until, rules, stuck_after, str(folder) if folder else None, guidance)
-    factory = GoldFactory(rom, sym)
-    # A wrong cartridge, walkthrough or save shows before a model is loaded.
-    factory.walkthrough(settings.walkthrough)
-    battery = factory.battery(sav, settings) if sav else None
-    details = setup_details(factory.load(), settings, battery)
-    files = {BATTERY: battery.data} if battery else {}
-    makers = [partial(factory.new, settings, battery=battery)]
-    play_batch(plugin, flags, makers, [details], files=files, noise=noise, fixed_noise=fixed_noise)
+        folder = walkthrough and walkthrough.expanduser().absolute()
+        settings = GoldSettings(
+            until, rules, stuck_after, str(folder) if folder else None, guidance
+        )
+        factory = GoldFactory(rom, sym)
+        # A wrong cartridge, walkthrough or save shows before a model is loaded.
+        factory.walkthrough(settings.walkthrough)
+        battery = factory.battery(sav, settings) if sav else None
+        details = setup_details(factory.load(), settings, battery)
+        files = {BATTERY: battery.data} if battery else {}
+        makers = [partial(factory.new, settings, battery=battery)]
+        play_batch(
+            plugin,
+            flags,
+            makers,
+            [details],
+            files=files,
+            noise=noise,
+            fixed_noise=fixed_noise,
+            embedded=embedded,
+        )
