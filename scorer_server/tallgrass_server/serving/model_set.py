@@ -105,7 +105,7 @@ class ModelSet:
         for model in self.models.values() if weights else ():
             with_weights(model, refresh=pull)
         self.settings = {
-            name: EngineSettings(self._engines[name], str(folders[name]), arguments)
+            name: EngineSettings(self._engines[name], str(folders[name].absolute()), arguments)
             for name, arguments in self._share_gpu(folders).items()
         }
 

@@ -38,7 +38,7 @@ class TritonProcess:
         self, home: Path, repository: Path, log: Path, scripts: Path | None = None
     ) -> None:
         """`scripts` is the bin folder of the model's Python environment; by default ours."""
-        self._home, self._repository, self._log = home, repository, log
+        self._home, self._repository, self._log = home.absolute(), repository.absolute(), log
         self._scripts = scripts or Path(sysconfig.get_path("scripts"))
         self._memory_prefix = f"tallgrass_{os.getpid()}_{secrets.token_hex(8)}_"
         # Not in $TMPDIR, since a socket's path can have only 107 bytes.
@@ -65,6 +65,8 @@ class TritonProcess:
                 stdout=log,
                 stderr=log,
                 env=self._environment(),
+                # Triton's Python imports from its current folder first, where users keep files.
+                cwd=self._private,
                 start_new_session=True,
             )
         while not await self._listens():

@@ -35,7 +35,10 @@ def test_a_folder_of_its_name_does_not_stand_in_for_it(tmp_path, monkeypatch):
 def test_it_is_the_embedded_default_needs_no_download_and_beats_the_heuristic_bot(tmp_path):
     offline = ENVIRONMENT | {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
     flags = ["--games=20", "--jobs=4", f"--out={tmp_path / 'runs'}", "--json"]
-    played = tallgrass("play", "showdown", *flags, env=offline)
+    for module in ("dis", "psutil", "random"):
+        (tmp_path / f"{module}.py").write_text("raise SystemExit('a file of the user has run')")
+    played = tallgrass("play", "showdown", *flags, env=offline, cwd=tmp_path)
+    assert played.returncode == 0, played.stderr
     [group] = json.loads(played.stdout)["report"]["showdown"]
     # A player at chance wins one in a hundred.
     assert group["wins"] >= 8

@@ -30,6 +30,8 @@ ENVIRONMENT = {
     "VLLM_USE_FLASHINFER_SAMPLER": "0",
     # A fork would copy the threads and gRPC state of Triton's stub or of the gateway.
     "VLLM_WORKER_MULTIPROC_METHOD": "spawn",
+    # Or in those processes a user's files would stand in for modules.
+    "PYTHONSAFEPATH": "1",
     # Or vLLM reports to its makers, and its processes listen for each other on the network.
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_HOST_IP": "127.0.0.1",
