@@ -11,7 +11,7 @@ _PANELS = {
     "Start here": ("play", "watch", "report", "doctor"),
     "Work with runs, the folders that games leave": ("resume", "replay", "video", "experiment"),
     "Host a model": ("serve", "pull", "keys", "dashboard", "cost", "monitoring", "loadtest"),
-    "Try and train models": ("score", "eval", "compile", "distil"),
+    "Try and train models": ("score", "eval", "compile", "train", "distil"),
 }
 _OTHERS = "Commands of the installed games"
 

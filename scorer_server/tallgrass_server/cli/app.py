@@ -3,7 +3,7 @@
 import typer
 
 from tallgrass.cli.flags import with_groups
-from tallgrass_server.cli.distil import distil
+from tallgrass_server.cli.distil import distil, train
 from tallgrass_server.cli.keys import keys
 from tallgrass_server.cli.models import compile_request, pull
 from tallgrass_server.cli.serve import serve
@@ -12,5 +12,6 @@ app = typer.Typer()
 app.command()(with_groups(serve))
 app.command()(pull)
 app.command("compile")(compile_request)
-app.command()(distil)
+app.command()(with_groups(distil))
+app.command()(with_groups(train))
 app.add_typer(keys, name="keys")

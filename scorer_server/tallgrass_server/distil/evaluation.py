@@ -27,8 +27,9 @@ def evaluate(student: Student, prompts: Prompts) -> dict[str, Any]:
     sample = prompts.examples
     asked, agreed, by_chance = Counter[str](), Counter[str](), dict[str, float]()
     surprises = torch.zeros(len(_TEMPERATURES))
-    for places, rows in prompts.rows(range(len(sample))):
-        logits = student.logits(rows)
+    groups = list(prompts.rows(range(len(sample))))
+    each = student.logits([rows for _, rows in groups])
+    for (places, rows), logits in zip(groups, each, strict=True):
         surprises += torch.stack([surprise(logits / one, rows) for one in _TEMPERATURES]).cpu()
         for place, choice in zip(places, logits.argmax(-1).tolist(), strict=True):
             example = sample[place]

@@ -25,6 +25,8 @@ class Example(NamedTuple):
     # The first word of the best option, and the state's fields. They tell rare cases from common.
     verb: str = ""
     fields: str = ""
+    # The share of probability that its player misplaced, where that was not its teacher.
+    error: float | None = None
 
 
 def request_in(line: Line, model: str | None = None) -> Request:

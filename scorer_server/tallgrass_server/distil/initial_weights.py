@@ -1,18 +1,18 @@
 """First weights that already do what a model from noise spends most of a short training on."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import torch
+
+from tallgrass_server.distil.numbers import NumberEmbeddings
 
 _EMBEDDING_SIZE = 0.5
 
 
 @torch.no_grad()
-def set_initial_weights(body: Any, vocabulary: Mapping[str, int]) -> None:
-    embeddings = body.embed_tokens.weight.normal_(0, _EMBEDDING_SIZE)
-    _put_numbers_in_order(embeddings, vocabulary)
+def set_initial_weights(body: Any, numbers: NumberEmbeddings) -> None:
+    numbers.initialize(body.embed_tokens.weight.normal_(0, _EMBEDDING_SIZE), _EMBEDDING_SIZE)
     body.norm.weight.fill_(0.1 / _EMBEDDING_SIZE)
     speeds = body.rotary_emb.inv_freq
     for attention in (layer.self_attn for layer in body.layers[:-1]):
@@ -20,16 +20,6 @@ def set_initial_weights(body: Any, vocabulary: Mapping[str, int]) -> None:
         _look_back(attention, 1, speeds, ((speeds > 0.004) & (speeds < 0.2)) * 1.5)
         for head in (2, 3):
             _look_for_the_like(attention, head, speeds < 0.004)
-
-
-def _put_numbers_in_order(embeddings: torch.Tensor, vocabulary: Mapping[str, int]) -> None:
-    """Give near numbers like embeddings, so that a rare one need not be learnt alone."""
-    numbers = sorted((int(t), at) for t, at in vocabulary.items() if t.isascii() and t.isdecimal())
-    values, places = torch.tensor(numbers).T
-    width, sizes = embeddings.shape[1], torch.log1p(values)[:, None]
-    waves = torch.cos(sizes * torch.randn(width) + 2 * math.pi * torch.rand(width))
-    smooth = waves + (sizes - 3.5) * 0.4 * torch.randn(width)
-    embeddings[places] = 0.2 * embeddings[places] + _EMBEDDING_SIZE * smooth
 
 
 def _look_back(attention: Any, head: int, speeds: torch.Tensor, strengths: torch.Tensor) -> None:

@@ -1,8 +1,10 @@
-"""The Muon optimizer. Torch's own works in bfloat16, which most CPUs only emulate, and slowly."""
+"""The Muon optimizer. Torch's own always works in bfloat16, which most CPUs only emulate."""
 
 from typing import Any
 
 import torch
+
+from tallgrass_server.distil.device import has_bfloat16
 
 _MOMENTUM, _WEIGHT_DECAY = 0.95, 0.05
 # Of the odd polynomial that takes each singular value to about 1, as Keller Jordan published it.
@@ -22,7 +24,8 @@ class Muon(torch.optim.Optimizer):
                 slopes = torch.stack([weight.grad for weight in weights])
                 mean = self.state[weights[0]].setdefault("mean", torch.zeros_like(slopes))
                 mean.lerp_(slopes, 1 - _MOMENTUM)
-                directions = _orthogonal(slopes.lerp(mean, _MOMENTUM))
+                dtype = torch.bfloat16 if has_bfloat16(mean.device) else mean.dtype
+                directions = _orthogonal(slopes.lerp(mean, _MOMENTUM).to(dtype))
                 for weight, direction in zip(weights, directions, strict=True):
                     weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
                     weight.sub_(direction, alpha=group["lr"] * 0.2 * max(shape) ** 0.5)

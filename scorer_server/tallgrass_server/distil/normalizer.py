@@ -12,16 +12,14 @@ from tokenizers.normalizers import Sequence as Steps
 from tallgrass.protocol.content import compact
 from tallgrass_server.distil.patterns import bounded
 
-OPTION_END = "¶"
-
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _VALUE = rf'(?>{_STRING}|(?<nested>[\[{{](?:{_STRING}|[^"\[\]{{}}]|\g<nested>)*+[\]}}])|[-+.\w]+)'
 # Where a field starts, unless it is the compiler's own "instructions".
 _FIELD_START = r'(?<=[{,])(?<!\A\{"type":"choice",)'
 # What the compiler puts around a question and each of its options.
 _FRAME = (
-    r'\A\{"(?:type":"choice","instructions|identifier)":',
-    r'"meaning":"(?:\{\\"description\\":)?|\\"name\\":',
+    r'\A\{"(?:type":"choice","instructions|identifier|state)":|(?:\A,"question"|"candidates"):\[?\z'
+    r'|"meaning":(?:"\{\\"description\\":)?|\\"name\\":'
 )
 
 
@@ -52,8 +50,7 @@ def make_normalizer(rules: Sequence[Rule]) -> Normalizer:
     patterns = [f"{_FIELD_START}(?:{keys}){_VALUE}"] if plain else []
     patterns += [_field_pattern(rule) for rule in rules if rule.field and rule not in plain]
     patterns += [bounded(rule.text) for rule in rules if rule.text]
-    steps = [Replace(Regex(pattern), ",") for pattern in (*patterns, *_FRAME)]
-    return Steps([Replace(Regex(r'"\}\z'), f'"{OPTION_END}'), *steps])
+    return Steps([Replace(Regex(pattern), ",") for pattern in (*patterns, _FRAME)])
 
 
 def normalizer_of(folder: Path) -> Normalizer:
@@ -63,7 +60,8 @@ def normalizer_of(folder: Path) -> Normalizer:
 
 def is_read(normalized: str) -> bool:
     """Whether anything is left of an object with one field."""
-    return bool(normalized.strip(f"{{,}}{OPTION_END}"))
+    # The tokenizers of release 525a027 put a pilcrow at a text's end.
+    return bool(normalized.strip("{,}¶"))
 
 
 def _field_pattern(rule: Rule) -> str:

@@ -1,6 +1,7 @@
 """Examples as tensors: the compiler's prompts, tokenized once and shuffled where they are used."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from tallgrass_server.prompt.template import render_frame
 
 # Prompts of about one length run together, so that little is padding, up to this many tokens.
 _CPU_TOKENS, _GPU_TOKENS = 1_200, 56_000
-_TEXTS_AT_ONCE = 8_192
+_WIDTH_STEP, _TEXTS_AT_ONCE = 8, 8_192
 # A prompt's parts are what comes before the options, each of them from 1 on, and what comes after.
 _BEFORE, _AFTER = 0, LIMITS.max_options + 1
 
@@ -43,28 +44,28 @@ class Prompts:
     def __init__(self, folder: Path, examples: Sequence[Example], device: torch.device) -> None:
         self.examples, self._device = examples, device
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        names, ids = zip(
-            *pick_identifiers(tokenizer, tokenizer.get_added_tokens_decoder()), strict=True
-        )
+        ids = [at for _, at in pick_identifiers(tokenizer, tokenizer.get_added_tokens_decoder())]
         frame = render_frame(chat_template(folder) or "", OWN_INSTRUCTION, {}, bobcat=False)
         opening, between, closing = _encode(tokenizer, frame)
         # From here on it reads data, in which a special token's text is only text.
         tokenizer.encode_special_tokens = True
-        texts = list(dict.fromkeys(one.state for one in examples))
-        states = dict(zip(texts, _encode(tokenizer, texts), strict=True))
-        texts = list(dict.fromkeys(one.question for one in examples))
-        pieces = [question_pieces(choice_in(text), names) for text in texts]
-        encoded = _encode(tokenizer, chain.from_iterable(pieces))
+        known = _known_texts((folder / "tokenizer.json").read_bytes())
+        # An option's identifier is put in later, and so its text is the same wherever it stands.
+        texts = dict.fromkeys(one.question for one in examples)
+        pieces = {t: question_pieces(c := choice_in(t), "A" * c.size) for t in texts}
+        wanted = chain((one.state for one in examples), chain.from_iterable(pieces.values()))
+        new = [text for text in dict.fromkeys(wanted) if text not in known]
+        known.update(zip(new, _encode(tokenizer, new), strict=True))
         questions = {
-            text: _with_parts([between, *islice(encoded, len(own)), closing])
-            for text, own in zip(texts, pieces, strict=True)
+            text: _with_parts([between, *map(known.__getitem__, own), closing])
+            for text, own in pieces.items()
         }
-        heads = [len(opening) + len(states[one.state]) for one in examples]
+        heads = [len(opening) + len(known[one.state]) for one in examples]
         own = [questions[one.question] for one in examples]
         self._lengths = [head + len(tokens) for head, (tokens, _) in zip(heads, own, strict=True)]
         self._counts = [len(one.probabilities) for one in examples]
         unnumbered = np.full(max(heads), _BEFORE, np.int16)
-        tokens = ((opening, states[e.state], q[0]) for e, q in zip(examples, own, strict=True))
+        tokens = ((opening, known[e.state], q[0]) for e, q in zip(examples, own, strict=True))
         parts = ((unnumbered[:head], q[1]) for head, q in zip(heads, own, strict=True))
         self._tokens, self._parts = (
             _Ragged(np.concatenate(list(chain.from_iterable(each))), self._lengths, device)
@@ -85,15 +86,19 @@ class Prompts:
         shuffler = None if seed is None else torch.Generator().manual_seed(seed)
         room = _CPU_TOKENS if self._device.type == "cpu" else _GPU_TOKENS
         while left:
-            size = max(1, room // self._lengths[left[0]])
+            size = max(1, room // self._width(left[0]))
             group, left = left[:size], left[size:]
             shape = len(group), max(self._counts[place] for place in group)
             lots = torch.rand(shape, generator=shuffler) if shuffler else torch.zeros(shape)
             yield group, self._in_order_of(lots.to(self._device), group)
 
+    def _width(self, place: int) -> int:
+        """A padded length. There are few, since a CPU's kernels are compiled for each shape."""
+        return -(-self._lengths[place] // _WIDTH_STEP) * _WIDTH_STEP
+
     def _in_order_of(self, lots: torch.Tensor, group: list[int]) -> Rows:
         at, (size, count) = torch.tensor(group, device=self._device), lots.shape
-        width = self._lengths[group[0]]
+        width = self._width(group[0])
         options = torch.arange(count, device=self._device).repeat(size, 1)
         is_option = options < self._shares.lengths[at, None]
         order = lots.masked_fill(~is_option, 1).argsort(dim=1, stable=True)
@@ -127,6 +132,12 @@ class _Ragged:
         is_inside = steps < self.lengths[rows, None]
         found = self._values[(self._starts[rows, None] + steps) * is_inside]
         return found.masked_fill(~is_inside, padding)
+
+
+@lru_cache(1)
+def _known_texts(tokenizer: bytes) -> dict[str, Any]:
+    """The tokens of the texts that this tokenizer has met. Each round meets the last one's."""
+    return {}
 
 
 def _encode(tokenizer: Tokenizer, texts: Iterable[str]) -> Iterator[Any]:

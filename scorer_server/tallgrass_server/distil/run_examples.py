@@ -50,26 +50,34 @@ class RunExamples:
 
 
 class Reader:
-    """Reads a run's examples. With a teacher, its answers take the place of the logged ones."""
+    """Reads a run's examples. With a teacher, its answers take the place of the logged ones.
+
+    Those of the model that is `trusted` stay.
+    """
 
     def __init__(
-        self, run: StoredRun, normalize: Callable[[str], str], teacher: Scorer | None
+        self,
+        run: StoredRun,
+        normalize: Callable[[str], str],
+        teacher: Scorer | None,
+        trusted: str | None = None,
     ) -> None:
         self._run, self._normalize, self._teacher = run, lru_cache(256)(normalize), teacher
-        self._found = RunExamples()
+        self._trusted, self._found = trusted, RunExamples()
 
     def read(self, variations: int = 0, seed: int = 0, model: str | None = None) -> RunExamples:
         """Read every decision, and then vary them. `model` is the one to ask the teacher for."""
-        alike: dict[tuple[str, ...], list[Request]] = {}
+        alike: dict[tuple[str, ...], list[tuple[Request, float | None]]] = {}
         for line in self._run.decisions():
             if line.model and line.model not in self._found.models:
                 self._found.models.append(line.model)
             if not (request := worth_asking(request_in(line, model))):
                 continue
-            kind = f"{self._run.details.game} {line.kind}"
-            logged = {} if self._teacher else logged_answers(line, request)
+            kind, logged = f"{self._run.details.game} {line.kind}", logged_answers(line, request)
+            is_trusted = self._trusted in (line.model, line.request.model)
+            teacher = None if is_trusted else self._teacher
             try:
-                new = dict(self._new_examples(request, kind, logged))
+                new = dict(self._new_examples(request, kind, logged, teacher))
             except InputError:
                 raise
             except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -80,12 +88,14 @@ class Reader:
             self._found.repeats += len(ballots_in(request)) - len(new)
             self._found.examples |= new
             if new and variations:
-                asked = (compact(one.instructions) for one in request.questions.values())
-                alike.setdefault((kind, next(asked)), []).append(request)
+                name, question = next(iter(request.questions.items()))
+                # Its own question, in one order, is all that is worth a teacher's time.
+                lone = replace(request, questions={name: question}), next(iter(new.values())).error
+                alike.setdefault((kind, compact(question.instructions)), []).append(lone)
         chance = random.Random(f"variations {seed} {self._run.details.seed}")
         usual = self._usual_confidence()
-        for (kind, _), requests in alike.items():
-            for digest, example in self._varied(requests, kind, variations, chance):
+        for (kind, _), originals in alike.items():
+            for digest, example in self._varied(originals, kind, variations, chance):
                 if max(example.probabilities) >= _LEAST_CONFIDENCE * usual.get(example.kind, 1):
                     self._found.examples[digest] = example
         return self._found
@@ -97,36 +107,51 @@ class Reader:
         return {kind: statistics.median(found) for kind, found in tops.items()}
 
     def _varied(
-        self, requests: Sequence[Request], kind: str, count: int, chance: random.Random
+        self,
+        originals: Sequence[tuple[Request, float | None]],
+        kind: str,
+        count: int,
+        chance: random.Random,
     ) -> Iterator[tuple[str, Example]]:
-        for place, state in vary([one.state for one in requests], count, chance, self._normalize):
+        """Variations of these requests. Each is expected to be as hard as its original was."""
+        states = [request.state for request, _ in originals]
+        for place, state in vary(states, count, chance, self._normalize):
+            request, error = originals[place]
             try:
-                yield from self._new_examples(replace(requests[place], state=state), kind, {})
+                new = list(
+                    self._new_examples(replace(request, state=state), kind, {}, self._teacher)
+                )
             except ScorerError:
                 raise
             except Exception:
                 # It has grown past a limit, or a rule player cannot make sense of it.
                 continue
+            yield from ((digest, example._replace(error=error)) for digest, example in new)
 
     def _new_examples(
-        self, request: Request, kind: str, answers: Answers
+        self, request: Request, kind: str, logged: Answers, teacher: Scorer | None
     ) -> Iterator[tuple[str, Example]]:
         """A request's examples that are new. One asked in several orders gets their mean."""
-        state, ballots = compact(request.state), ballots_in(request)
+        state, ballots, answers = compact(request.state), ballots_in(request), logged
         digests = {
             _digest(self._normalize(state) + self._normalize(text)): text for text in ballots
         }
         new = {d: text for d, text in digests.items() if d not in self._found.examples}
-        if new and self._teacher:
-            choices = self._teacher.score(request).choices
+        if new and teacher:
+            choices = teacher.score(request).choices
             answers = {name: one.probabilities for name, one in choices.items()}
         fields = "\n".join(path[-1] for path in fields_in(request.state))
         for digest, text in new.items():
             if given := [answers[name] for name in ballots[text] if name in answers]:
-                shares = mean_of(given, json.loads(text)[1])
+                shares, first = mean_of(given, json.loads(text)[1]), ballots[text][0]
                 verb = max(shares, key=shares.__getitem__).partition(" ")[0]
-                named = f"{kind} {ballots[text][0]}"
-                yield digest, Example(state, text, tuple(shares.values()), named, verb, fields)
+                example = Example(
+                    state, text, tuple(shares.values()), f"{kind} {first}", verb, fields
+                )
+                if teacher and (played := logged.get(first)):
+                    error = sum(abs(share - played[o]) for o, share in shares.items()) / 2
+                    example = example._replace(error=error)
+                yield digest, example
 
 
 def _digest(text: str) -> str:

@@ -5,12 +5,15 @@ from collections.abc import Hashable, Sequence
 
 import torch
 
+from tallgrass.runs.records import ACTION
 from tallgrass_server.distil.examples import Example
 
 # How much a question that is known counts beside one that is wrong.
 _KNOWN = 0.02
 # The error that is expected of a case at first, and how far each answer moves it.
 _UNMET, _PACE = 0.3, 0.05
+# How much a question counts whose answer is not carried out.
+_SIDE_QUESTION = 0.1
 
 # A kind of question, a deed and its state's rarest field, such as a throw at one to be caught.
 _Case = tuple[str, str, str]
@@ -29,7 +32,8 @@ class Sampler(torch.nn.Module):
         self._cases = _numbered(cases)
         self._games = _numbered([one.kind.partition(" ")[0] for one in examples])
         self._shares = self._games.bincount().sqrt()
-        self.errors = torch.nn.Buffer(torch.full([len(examples)], torch.nan))
+        errors = [torch.nan if one.error is None else one.error for one in examples]
+        self.errors = torch.nn.Buffer(torch.tensor(errors))
         self.case_errors = torch.nn.Buffer(torch.full([len(set(cases))], _UNMET))
 
     def draw(self, count: int, seed: int) -> list[int]:
@@ -72,4 +76,5 @@ def _rarities(cases: Sequence[_Case]) -> list[float]:
     counts, kinds = Counter(cases), Counter(kind for kind, _, _ in cases)
     for (kind, _, _), count in counts.items():
         totals[kind] = totals.get(kind, 0) + count**0.5
-    return [(kinds[one[0]] / counts[one]) ** 0.5 / totals[one[0]] for one in cases]
+    worth = {kind: 1 if kind.endswith(f" {ACTION}") else _SIDE_QUESTION for kind in kinds}
+    return [worth[one[0]] * (kinds[one[0]] / counts[one]) ** 0.5 / totals[one[0]] for one in cases]

@@ -1,41 +1,41 @@
 """A small Llama, and what it is trained to get right."""
 
 import shutil
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from torch.nn import functional
 
 from tallgrass.protocol.info import LIMITS
 from tallgrass_server.distil.device import has_bfloat16
+from tallgrass_server.distil.forward import HEAD_SIZE, NO_SCORE, Layer, forward
 from tallgrass_server.distil.initial_weights import set_initial_weights
+from tallgrass_server.distil.numbers import NumberEmbeddings
 from tallgrass_server.distil.prompts import Rows
+from tallgrass_server.distil.vocabulary import vocabulary_in
 from tallgrass_server.engines.onnx.export import export
 
 # Layers and heads.
-_SMALL, _LARGE, _HEAD_SIZE = (4, 4), (6, 6), 32
-# Minus infinity would give NaN where its probability is 0.
-_NO_OPTION = -1e9
+_SMALL, _LARGE = (4, 4), (6, 6)
 
 
 class Student(torch.nn.Module):
-    """The model that is trained: a Llama, with a faster forward pass and its loss."""
+    """The model that is trained: a Llama, with smooth embeddings for numbers, and its loss."""
 
-    def __init__(self, llama: Any) -> None:
+    def __init__(self, llama: Any, vocabulary: Sequence[str]) -> None:
         super().__init__()
         self.llama = llama
+        self.numbers = NumberEmbeddings(vocabulary, llama.config.hidden_size)
 
     @classmethod
-    def new(cls, vocabulary: Mapping[str, int], is_large: bool) -> "Student":
+    def new(cls, vocabulary: Sequence[str], is_large: bool) -> "Student":
         layers, heads = _LARGE if is_large else _SMALL
         shape: dict[str, Any] = {
             "vocab_size": len(vocabulary),
-            "hidden_size": heads * _HEAD_SIZE,
-            "intermediate_size": 2 * heads * _HEAD_SIZE,
+            "hidden_size": heads * HEAD_SIZE,
+            "intermediate_size": 2 * heads * HEAD_SIZE,
             "num_hidden_layers": layers,
             "num_attention_heads": heads,
             "attention_bias": True,
@@ -46,63 +46,84 @@ class Student(torch.nn.Module):
             "bos_token_id": None,
             "eos_token_id": None,
         }
-        llama = transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape))
-        set_initial_weights(llama.model, vocabulary)
-        return cls(llama)
+        made = cls(transformers.LlamaForCausalLM(transformers.LlamaConfig(**shape)), vocabulary)
+        set_initial_weights(made.llama.model, made.numbers)
+        return made
 
     @classmethod
     def load(cls, folder: Path) -> "Student":
         transformers.logging.disable_progress_bar()
-        return cls(transformers.LlamaForCausalLM.from_pretrained(folder, dtype=torch.float32))
+        llama = transformers.LlamaForCausalLM.from_pretrained(folder, dtype=torch.float32)
+        return cls(llama, vocabulary_in(folder))
 
-    def logits(self, rows: Rows) -> torch.Tensor:
-        """The logits of each row's options, as the engine reads them."""
-        return self._naming(rows, self._hidden(rows)[0])[:, 0]
+    @property
+    def table(self) -> torch.Tensor:
+        """Each token's own part of its embedding."""
+        weight: torch.Tensor = self.llama.model.embed_tokens.weight
+        return weight
 
-    def loss(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor]:
-        """The loss summed over the rows, and each row's share of misplaced probability.
+    @torch.no_grad()
+    def logits(self, groups: Sequence[Rows]) -> list[torch.Tensor]:
+        """For each group, the logits of each row's options, as the engine reads them."""
+        layers = self._layers(torch.float32)
+        return [
+            _naming(rows, names, forward(self.llama.model, layers, tokens, rows)[0])[:, 0]
+            for rows, tokens, names in self._embedded(groups)
+        ]
 
-        The answer alone teaches slowly, since the model must both rate the options and find the
-        best one's identifier. So each option's last token has to hold its identifier, and two heads
-        of the last layer have to look at those tokens as the teacher rates the options.
-        """
-        answer, ends, scores = self._hidden(rows)
-        # The second is the softer, and so tells the unlikely options apart.
-        looks = ((scores[:, head] * (1 + head)).log_softmax(-1) for head in (0, 1))
-        look_loss = -sum((look.gather(1, rows.ends) * rows.probabilities).sum() for look in looks)
-        own = self._naming(rows, ends / 2).log_softmax(-1).diagonal(dim1=1, dim2=2) * rows.is_option
-        own_loss = -(own.sum(-1) / rows.is_option.sum(-1)).sum()
-        named = self._naming(rows, answer)[:, 0]
-        misplaced = (named.detach().softmax(-1) - rows.probabilities).abs().sum(-1) / 2
-        return surprise(named, rows) + look_loss / 2 + 0.3 * own_loss, misplaced
+    def loss(self, groups: Sequence[Rows]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The mean loss of the groups' rows, and each row's share of misplaced probability."""
+        layers = self._layers(torch.bfloat16 if has_bfloat16(self.table.device) else torch.float32)
+        losses, errors = zip(
+            *(self._loss(layers, *group) for group in self._embedded(groups)), strict=True
+        )
+        misplaced = torch.cat(errors)
+        return torch.stack(losses).sum() / len(misplaced), misplaced
 
     def save(self, folder: Path, temperature: float) -> None:
         """Write the model, with the temperature in its weights so that any server is calibrated."""
         with torch.no_grad():
             self.llama.model.norm.weight /= temperature
+            self.table.copy_(self.numbers.added_to(self.table))
         transformers.logging.disable_progress_bar()
         self.llama.half().cpu().save_pretrained(folder)
         # safetensors writes for the owner alone, and a server may run as another user.
         shutil.copymode(folder / "config.json", folder / "model.safetensors")
         export(folder)
 
-    def _hidden(self, rows: Rows) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The last layer's output at the answer, its input at the options' ends, and its scores."""
-        body = self.llama.model
-        hidden = body.embed_tokens(rows.tokens)
-        turns = body.rotary_emb(hidden, _positions(hidden)[None])
-        is_halved = torch.is_grad_enabled() and has_bfloat16(hidden.device)
-        with torch.autocast(hidden.device.type, torch.bfloat16) if is_halved else nullcontext():
-            for layer in body.layers[:-1]:
-                hidden = _everywhere(layer, hidden, turns)
-        answer, scores = _at_the_answer(body.layers[-1], hidden, turns, rows.last)
-        ends = functional.rms_norm(_at(hidden, rows.ends), hidden.shape[-1:])
-        return body.norm(answer), ends, scores
+    def _layers(self, dtype: torch.dtype) -> list[Layer]:
+        return [Layer.of(layer, dtype) for layer in self.llama.model.layers]
 
-    def _naming(self, rows: Rows, hidden: torch.Tensor) -> torch.Tensor:
-        """By row and position, the logit of each option's identifier."""
-        head: torch.Tensor = self.llama.get_input_embeddings()(rows.identifiers)
-        return (hidden @ head.mT).masked_fill(~rows.is_option[:, None], _NO_OPTION)
+    def _embedded(self, groups: Sequence[Rows]) -> list[tuple[Rows, torch.Tensor, torch.Tensor]]:
+        """Each group with the embeddings of its tokens and identifiers.
+
+        They are looked up at once, since each look-up has a gradient of the whole table's size.
+        """
+        ids = [one for rows in groups for one in (rows.tokens, rows.identifiers)]
+        table = self.numbers.added_to(self.table)
+        found = table.index_select(0, torch.cat([one.flatten() for one in ids]))
+        parts = found.split([one.numel() for one in ids])
+        shaped = [part.view(*one.shape, -1) for part, one in zip(parts, ids, strict=True)]
+        return list(zip(groups, shaped[::2], shaped[1::2], strict=True))
+
+    def _loss(
+        self, layers: Sequence[Layer], rows: Rows, tokens: torch.Tensor, names: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """One group's summed loss, and its rows' errors.
+
+        The answer alone teaches slowly, since the model must both rate the options and find the
+        best one's identifier. So each option's last token has to hold its identifier, and two heads
+        of the last layer have to look at those tokens as the teacher rates the options.
+        """
+        answer, ends, scores = forward(self.llama.model, layers, tokens, rows)
+        # The second is the softer, and so tells the unlikely options apart.
+        looks = ((scores[:, head] * (1 + head)).log_softmax(-1) for head in (0, 1))
+        look_loss = -sum((look.gather(1, rows.ends) * rows.probabilities).sum() for look in looks)
+        own = _naming(rows, names, ends / 2).log_softmax(-1).diagonal(dim1=1, dim2=2)
+        own_loss = -((own * rows.is_option).sum(-1) / rows.is_option.sum(-1)).sum()
+        named = _naming(rows, names, answer)[:, 0]
+        misplaced = (named.detach().softmax(-1) - rows.probabilities).abs().sum(-1) / 2
+        return surprise(named, rows) + look_loss / 2 + 0.3 * own_loss, misplaced
 
 
 def surprise(logits: torch.Tensor, rows: Rows) -> torch.Tensor:
@@ -110,45 +131,6 @@ def surprise(logits: torch.Tensor, rows: Rows) -> torch.Tensor:
     return -(rows.probabilities * logits.log_softmax(-1)).sum()
 
 
-def _at(hidden: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
-    return hidden[torch.arange(len(hidden), device=hidden.device)[:, None], positions]
-
-
-def _positions(hidden: torch.Tensor) -> torch.Tensor:
-    return torch.arange(hidden.shape[1], device=hidden.device)
-
-
-def _everywhere(layer: Any, hidden: torch.Tensor, turns: tuple[torch.Tensor, ...]) -> torch.Tensor:
-    """A layer's output. On a CPU, attention's gradient takes far longer in bfloat16."""
-    attention, normed = layer.self_attn, layer.input_layernorm(hidden)
-    queries, keys = (_heads(one(normed), *turns) for one in (attention.q_proj, attention.k_proj))
-    values = _heads(attention.v_proj(normed)).to(keys.dtype)
-    with torch.autocast("cpu", enabled=False):
-        found = functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
-    return _after_attention(layer, hidden, found)
-
-
-def _at_the_answer(
-    layer: Any, hidden: torch.Tensor, turns: tuple[torch.Tensor, ...], last: torch.Tensor
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """A layer's output and its heads' scores at one position a row, for a quarter of its work."""
-    attention, normed = layer.self_attn, layer.input_layernorm(hidden)
-    queries = _heads(attention.q_proj(_at(normed, last)), *(turn[0, last] for turn in turns))
-    scores = queries @ _heads(attention.k_proj(normed), *turns).mT * attention.scaling
-    scores = scores.masked_fill((_positions(hidden) > last)[:, None, None], _NO_OPTION)
-    found = scores.softmax(-1) @ _heads(attention.v_proj(normed))
-    return _after_attention(layer, _at(hidden, last), found), scores[:, :, 0]
-
-
-def _heads(x: Any, *cos_and_sin: torch.Tensor) -> Any:
-    x = x.unflatten(-1, (-1, _HEAD_SIZE)).transpose(1, 2)
-    if not cos_and_sin:
-        return x
-    (cos, sin), (first, second) = cos_and_sin, x.chunk(2, -1)
-    return x * cos[:, None] + torch.cat([-second, first], -1) * sin[:, None]
-
-
-def _after_attention(layer: Any, hidden: torch.Tensor, found: torch.Tensor) -> torch.Tensor:
-    out = hidden + layer.self_attn.o_proj(found.transpose(1, 2).flatten(2))
-    whole: torch.Tensor = out + layer.mlp(layer.post_attention_layernorm(out))
-    return whole
+def _naming(rows: Rows, names: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
+    """By row and position, the logit of each option's identifier."""
+    return (hidden @ names.mT).masked_fill(~rows.is_option[:, None], NO_SCORE)

@@ -4,6 +4,7 @@ import io
 import random
 import time
 from datetime import timedelta
+from typing import cast
 
 import torch
 
@@ -36,13 +37,12 @@ def train(student: Student, prompts: Prompts, work: WorkFolder) -> None:
     for step in range(first + 1, plan.steps + 1):
         chance = random.Random(f"step {plan.seed} {step}")
         drawn = sampler.draw(plan.batch, chance.getrandbits(63))
-        # All are made first and marked last, so that a GPU is not waited for in between.
-        groups, errors = list(prompts.rows(drawn, chance.getrandbits(63))), []
-        for _, rows in groups:
-            loss, misplaced = student.loss(rows)
-            (loss / plan.batch).backward()  # type: ignore[no-untyped-call]
-            errors.append(misplaced)
-            losses.append((step, loss.detach() / plan.batch))
+        groups = list(prompts.rows(drawn, chance.getrandbits(63)))
+        loss, errors = student.loss([rows for _, rows in groups])
+        loss.backward()  # type: ignore[no-untyped-call]
+        losses.append(loss.detach())
+        # Only the smooth part of a quantity's embedding is learnt.
+        cast(torch.Tensor, student.table.grad)[student.numbers.quantities] = 0
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1)
         share = min(1, step / _WARM_UP_STEPS, (plan.steps + 1 - step) / (_COOLING * plan.steps))
         for optimizer in optimizers:
@@ -50,12 +50,12 @@ def train(student: Student, prompts: Prompts, work: WorkFolder) -> None:
                 group["lr"] = group["peak"] * share * plan.pace
             optimizer.step()
             optimizer.zero_grad()
-        sampler.mark([place for places, _ in groups for place in places], torch.cat(errors).cpu())
+        sampler.mark([place for places, _ in groups for place in places], errors.cpu())
         now = time.monotonic()
         if now > kept + _SECONDS_BETWEEN_CHECKPOINTS or step in (first + 1, plan.steps):
             torch.save((step, [part.state_dict() for part in parts]), content := io.BytesIO())
             work.write(_CHECKPOINT, content.getvalue())
-            mean = float(sum(loss for _, loss in losses)) / len(dict(losses))
+            mean = float(torch.stack(losses).mean())
             left = timedelta(seconds=round((now - started) / (step - first) * (plan.steps - step)))
             progress.print(f"Step {step:,} of {plan.steps:,}: loss {mean:.3f}, {left} left")
             kept, losses = now, []
@@ -66,7 +66,7 @@ def _optimizers(student: Student) -> list[torch.optim.Optimizer]:
     matrices = [one for one in student.llama.model.layers.parameters() if one.ndim == 2]
     vectors = [one for one in student.parameters() if one.ndim == 1]
     rest = [
-        {"params": [student.llama.get_input_embeddings().weight], "peak": _EMBEDDING_RATE},
+        {"params": [student.table, student.numbers.weight], "peak": _EMBEDDING_RATE},
         {"params": vectors, "peak": _RATE},
     ]
     return [

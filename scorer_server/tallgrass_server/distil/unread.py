@@ -29,11 +29,13 @@ from tallgrass_server.prompt.identifiers import PREFERENCE
 from tallgrass_server.prompt.pieces import question_pieces
 
 # For all games together. These bound the work on each character of a prompt.
-_MOST_RULES, _MOST_REPEATS, _LONGEST_RULE = 128, 32, 250
+_MOST_RULES, _MOST_REPEATS, _LONGEST_RULE = 128, 48, 250
 # The compiler names options with these fields.
 _RESERVED = ("identifier", "meaning")
-_SAMPLED_DECISIONS = 100
+_SAMPLED_DECISIONS, _SAMPLED_RUNS = 100, 100
+_MOST_QUANTITIES = 16
 
+_Text = Annotated[str, Meta(pattern=r"\A[ -/:-~]{1,30}\Z")]
 _Word = Annotated[str, Meta(pattern=r"\A\w{1,30}\Z")]
 
 
@@ -48,6 +50,8 @@ class Wording(Struct, frozen=True):
     quoted: frozenset[str] = frozenset()
     # Words whose number is part of a name, as ROOM's is in ROOM 12.
     numbered: Annotated[frozenset[_Word], Meta(max_length=_MOST_RULES)] = frozenset()
+    # Texts that make one token with the number after them, as "HP " does in HP 12.
+    quantities: Annotated[frozenset[_Text], Meta(max_length=_MOST_QUANTITIES)] = frozenset()
 
 
 def unread_rules(runs: Sequence[StoredRun], fields: Sequence[str] = ()) -> list[Rule]:
@@ -84,6 +88,7 @@ def wording_of(runs: Sequence[StoredRun]) -> Wording:
     return Wording(
         frozenset(name for one in each for name in one.quoted),
         frozenset(word for one in each for word in one.numbered),
+        frozenset(text for one in each for text in one.quantities),
     )
 
 
@@ -171,8 +176,8 @@ def _without_clashes(
 
 
 def _texts(runs: Sequence[StoredRun]) -> Iterator[str]:
-    """The pieces of their prompts, each once for a run."""
-    for run in runs:
+    """The pieces of their prompts, each once for a run. Of very many runs, it reads a sample."""
+    for run in runs[:: 1 + len(runs) // _SAMPLED_RUNS]:
         pieces: dict[str, None] = {}
         for request in map(request_in, run.decisions()):
             pieces[compact(request.state)] = None

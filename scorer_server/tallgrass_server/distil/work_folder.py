@@ -38,6 +38,13 @@ class Plan:
     model: str | None = None
     # Fields to leave out of every game's states.
     unread: list[str] = field(default_factory=list)
+    # The games that have another number of variations.
+    varied: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def teacher_name(self) -> str | None:
+        """The teacher without its address, which can change, and has no place in a card."""
+        return "a hosted model" if ":" in str(self.teacher) else self.teacher
 
 
 @dataclass(frozen=True)
@@ -59,11 +66,15 @@ class WorkFolder:
             file.write(content)
 
 
+def is_unfinished(out: Path) -> bool:
+    return (out / _FOLDER).is_dir()
+
+
 @contextmanager
 def open_work(out: Path, plan: Plan, runs: Sequence[StoredRun]) -> Iterator[WorkFolder]:
     """Lock the work folder. It is deleted if the block ends well, or fails with nothing to keep."""
     work, is_new = WorkFolder(out / _FOLDER, plan), not out.exists()
-    if out.exists() and not work.folder.is_dir() and (out.is_file() or any(out.iterdir())):
+    if out.exists() and not is_unfinished(out) and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is there already; name a new folder for --out")
     try:
         work.folder.mkdir(parents=True, exist_ok=True)
@@ -73,7 +84,8 @@ def open_work(out: Path, plan: Plan, runs: Sequence[StoredRun]) -> Iterator[Work
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error.strerror}") from None
     with lock:
-        _check_plan(work, {"tallgrass": version(), "runs": _digest(runs), **asdict(plan)})
+        settings = {"tallgrass": version(), "runs": digest_of(runs), **asdict(plan)}
+        _check_plan(work, settings | {"teacher": plan.teacher_name})
         try:
             yield work
         except InputError:
@@ -94,7 +106,7 @@ def _check_plan(work: WorkFolder, wanted: dict[str, object]) -> None:
     work.write(_PLAN, json.dumps(wanted).encode())
 
 
-def _digest(runs: Sequence[StoredRun]) -> str:
+def digest_of(runs: Sequence[StoredRun]) -> str:
     digest = hashlib.sha256()
     for run in runs:
         for name in (RUN, DECISIONS):

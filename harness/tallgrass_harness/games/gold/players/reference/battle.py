@@ -16,6 +16,8 @@ from tallgrass_harness.games.gold.players.reference.parsing import (
 _RUN = "Run away"
 # How many times better another must do, to be worth the turn of a switch.
 _WORTH_A_SWITCH = 2.5
+# An attack with a tenth less damage then comes less than half as near.
+_FADING = 8
 _HELPLESS = ("asleep", "frozen")
 
 
@@ -78,13 +80,24 @@ def _usable(parsed: ParsedRequest, ours: Member) -> list[Move]:
     return [move for move in ours.moves if f"Use {move.name}" in parsed.options]
 
 
-def _attacks(parsed: ParsedRequest, ours: Member, foe: Foe) -> list[str]:
+def _attacks(parsed: ParsedRequest, ours: Member, foe: Foe) -> dict[str, float]:
+    """Each move's option and its worth, the best first."""
+
     def merit(move: Move) -> tuple[float, int]:
         """Any that surely ends it is as good as another, so spare the rare ones."""
         failed = "did not affect" in parsed.options[f"Use {move.name}"]
         return min(damage(ours, move, foe) * (not failed), 2.5 * foe.health), move.pp
 
-    return [f"Use {move.name}" for move in sorted(_usable(parsed, ours), key=merit, reverse=True)]
+    ranked = sorted(_usable(parsed, ours), key=merit, reverse=True)
+    return {f"Use {move.name}": merit(move)[0] for move in ranked}
+
+
+def near_equals(parsed: ParsedRequest, chosen: str) -> dict[str, float]:
+    """If the best attack is chosen, how near each of the others comes to it, from 0 to 1."""
+    attacks = _attacks(parsed, parsed.ours, parsed.foe) if parsed.ours and parsed.foe else {}
+    if chosen != next(iter(attacks), None) or not (best := attacks.pop(chosen)):
+        return {}
+    return {label: (worth / best) ** _FADING for label, worth in attacks.items()}
 
 
 def _weakening(parsed: ParsedRequest, ours: Member, foe: Foe) -> str | None:

@@ -29,6 +29,10 @@ def weigh(request: Request, seed: int, chance: Chance) -> dict[str, dict[str, fl
         label: share * (1 if label.startswith(_HARMLESS) else _OTHERS)
         for label, share in zip(parsed.options, chance.weights(len(parsed.options)), strict=True)
     }
-    for rank, label in enumerate(dict.fromkeys(wish for wish in wishes if wish in weights)):
-        weights[str(label)] = 1 + _LATER / rank if rank else _FIRST
+    ranked = list(dict.fromkeys(str(wish) for wish in wishes if wish in weights))
+    for rank, label in enumerate(ranked):
+        weights[label] = 1 + _LATER / rank if rank else _FIRST
+    # A student then learns which of its mistakes matter.
+    for label, nearness in battle.near_equals(parsed, ranked[0]).items() if ranked else ():
+        weights[label] += nearness * _FIRST / 2
     return {ACTION: weights}

@@ -24,7 +24,7 @@ _MOVE = re.compile(
 _MEMBER = re.compile(
     r"([^,]+), level (\d+), ([^,]+), (\d+) HP(?:, attack (\d+), special attack (\d+))?"
 )
-_HEALTH = re.compile(r", (?:HP (\d+)/\d+(?:, (\w+))?|(fainted))")
+_HEALTH = re.compile(r", (?:HP (\d+)/(\d+)(?:, (\w+))?|(fainted))")
 _OPPONENT = re.compile(r"([^,]+)(?:, level (\d+), (?:HP bar at (\d+)%)?)?")
 
 
@@ -113,7 +113,8 @@ def _worn(member: Member, text: str) -> Member:
         for move in member.moves
     )
     if found := _HEALTH.search(text):
-        return replace(member, hp=int(found[1] or 0), status=found[2], moves=moves)
+        hp, max_hp = int(found[1] or 0), int(found[2] or member.max_hp)
+        return replace(member, hp=hp, max_hp=max_hp, status=found[3], moves=moves)
     return replace(member, moves=moves)
 
 
