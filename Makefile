@@ -15,7 +15,7 @@ VLLM_ENV ?= $(SIDE)/gpu
 GAMES ?= $(SIDE)/$(if $(ROM),gold,showdown)
 PEERS ?=
 
-.PHONY: play test lint bench check-vllm check-containers drills stubs dashboards lock
+.PHONY: play sprout test lint bench check-vllm check-containers drills stubs dashboards lock
 
 # With ROM=FILE, Gold in the viewer. Without, ten Showdown battles.
 play: export PYTHONDONTWRITEBYTECODE :=
@@ -25,7 +25,7 @@ ifeq ($(ROM),)
 	@echo "To play Gold:         make play ROM=path/to/gold.gbc" >&2
 	@echo "For all the commands: $(BIN)/tallgrass --help" >&2
 else
-	@$(BIN)/tallgrass play gold --rom "$$ROM" --watch
+	@$(BIN)/tallgrass play gold --rom "$$ROM" --until badges=16 --watch
 endif
 
 # Tests often wait for a server, so three workers keep two cores busy. They start hundreds of

@@ -37,9 +37,11 @@ def request_in(line: Line, model: str | None = None) -> Request:
         raise BadRun(f"{line.source} is damaged: {error}") from None
 
 
-def logged_answers(line: Line, request: Request) -> Answers:
-    """A decision's probabilities, checked against the choices in its request."""
+def logged_answers(line: Line, request: Request | None) -> Answers:
+    """A decision's probabilities. Given its request, they are checked against the choices."""
     answers = {name: answer.probabilities for name, answer in line.answers.items()}
+    if request is None:
+        return answers
     for name, shares in answers.items():
         if isinstance(question := request.questions.get(name), Choice) and not (
             shares.keys() == question.options.keys()

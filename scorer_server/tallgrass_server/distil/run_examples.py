@@ -73,9 +73,10 @@ class Reader:
                 self._found.models.append(line.model)
             if not (request := worth_asking(request_in(line, model))):
                 continue
-            kind, logged = f"{self._run.details.game} {line.kind}", logged_answers(line, request)
+            kind = f"{self._run.details.game} {line.kind}"
             is_trusted = self._trusted in (line.model, line.request.model)
             teacher = None if is_trusted else self._teacher
+            logged = logged_answers(line, None if teacher else request)
             try:
                 new = dict(self._new_examples(request, kind, logged, teacher))
             except InputError:
@@ -149,8 +150,8 @@ class Reader:
                     state, text, tuple(shares.values()), f"{kind} {first}", verb, fields
                 )
                 if teacher and (played := logged.get(first)):
-                    error = sum(abs(share - played[o]) for o, share in shares.items()) / 2
-                    example = example._replace(error=error)
+                    error = sum(abs(share - played.get(o, 0)) for o, share in shares.items()) / 2
+                    example = example._replace(error=min(1, error))
                 yield digest, example
 
 

@@ -21,8 +21,9 @@ from tallgrass_harness.game import Decision, Option
 from tallgrass_harness.players.random import RandomPlayer, answer
 from tallgrass_server.distil.corpus import gather, remarks
 from tallgrass_server.distil.examples import Example
-from tallgrass_server.distil.normalizer import OPTION_END, Rule, make_normalizer
-from tallgrass_server.distil.parallel import read_runs
+from tallgrass_server.distil.forward import Layer, forward
+from tallgrass_server.distil.normalizer import Rule, make_normalizer
+from tallgrass_server.distil.parallel import Labels, read_runs
 from tallgrass_server.distil.pipeline import distil
 from tallgrass_server.distil.prompts import Prompts
 from tallgrass_server.distil.run_examples import Reader
@@ -90,7 +91,7 @@ def copied(games, tmp_path):
 def corpus_of(folders, teacher=None, **more):
     runs, plan = find_runs(folders), Plan(1, 0, teacher, **more)
     with open_work(folders[0].parent / "out", plan, runs) as work:
-        return gather(read_runs(runs, make_normalizer([]), work, jobs=1))
+        return gather(read_runs(runs, make_normalizer([]), plan, Labels(work.folder), jobs=1))
 
 
 @needs_triton
@@ -126,7 +127,7 @@ def test_the_folder_is_an_ordinary_one_with_a_card_and_no_sentence_in_its_vocabu
 @pytest.mark.parametrize("seed", [None, 1, 2])
 def test_shuffled_rows_are_the_compilers_prompts_whatever_their_text(model, seed, device):
     state = {"identifier": "A", "says": "<|answer|>"}
-    odd = {"a,b": '"}, {"identifier":"', "é": None, OPTION_END: "", "last": "x" * 50}
+    odd = {"a,b": '"}, {"identifier":"', "é": None, "¶": "", "last": "x" * 50}
     questions = [odd, dict.fromkeys(HOLDS[:2]), {f"hold {n}": None for n in range(255)}]
     # Each option's probability is its number, which tells where it went.
     examples = [Example(compact(state), compact(["?", o]), range(len(o))) for o in questions]
@@ -140,7 +141,6 @@ def test_shuffled_rows_are_the_compilers_prompts_whatever_their_text(model, seed
             question = Choice(dict(options[number] for number in seen[place]), "?")
             prompt = compiler.compile(Request(state, {"q": question})).prompts["q"]
             assert Prompt(tuple(tokens[: last + 1]), tuple(identifiers[:count])) == prompt
-            assert {tokenizer.decode([tokens[end]]) for end in ends} == {OPTION_END}
             assert [tokens[end + 1] for end in ends[: count - 1]] == identifiers[1:count]
     assert [len(seen[place]) for place in range(3)] == [4, 2, 255]
     assert (seen[2] == list(range(255))) == (seed is None)
@@ -151,10 +151,38 @@ def test_training_computes_the_logits_that_transformers_does(model):
     examples = [Example("{}", json.dumps([None, o]), (1,) * len(o)) for o in options]
     [(_, rows)] = Prompts(model[0], examples, torch.device("cpu")).rows([0, 1])
     whole = student.llama(rows.tokens).logits[[0, 1], rows.last[:, 0]].gather(1, rows.identifiers)
-    with torch.no_grad():
-        assert torch.allclose(
-            student.logits(rows)[rows.is_option], whole[rows.is_option], atol=1e-4
-        )
+    [logits] = student.logits([rows])
+    assert torch.allclose(logits[rows.is_option], whole[rows.is_option], atol=1e-4)
+
+
+@pytest.mark.parametrize("length", [5, 150])
+def test_training_computes_the_gradients_that_transformers_does(model, length):
+    student, state = Student.load(model[0]), compact(list(range(2 * length)))
+    examples = [Example(state, json.dumps([None, dict.fromkeys(HOLDS)]), (1,) * len(HOLDS))]
+    [(_, rows)] = Prompts(model[0], examples, torch.device("cpu")).rows([0])
+    body, weights = student.llama.model, list(student.llama.parameters())
+    layers = [Layer.of(layer, torch.float32) for layer in body.layers]
+    ours = forward(body, layers, body.embed_tokens(rows.tokens), rows)[0][0, 0]
+    theirs = body(rows.tokens).last_hidden_state[0, rows.last[0, 0]]
+    direction = torch.linspace(-1, 1, len(ours))
+    slopes = (torch.autograd.grad(one @ direction, weights) for one in (ours, theirs))
+    for own, wanted in zip(*slopes, strict=True):
+        assert torch.allclose(own, wanted, atol=1e-4, rtol=1e-3)
+
+
+def test_a_quantity_is_one_token_whose_embedding_lies_near_its_neighbours(copied, tmp_path):
+    for number, folder in enumerate(copied):
+        lines = read_lines(folder / "decisions.jsonl")
+        for line in lines:
+            line["request"]["state"] = {"rope": f"length {2 * line['n']}", "game": number}
+        write_lines(folder / "decisions.jsonl", lines)
+        edit_setting(folder, quantities=["length "])
+    distil(copied, out := tmp_path / "out", Plan(2, 0, None, batch=4))
+    tokenizer = Tokenizer.from_file(str(out / "tokenizer.json"))
+    # No odd length was met.
+    [[unmet], [near], [far]] = (tokenizer.encode(f"length {n}").ids for n in (101, 100, 20))
+    table = Student.load(out).table.detach()
+    assert 0 < 10 * table[unmet].dist(table[near]) < table[unmet].dist(table[far])
 
 
 def test_a_model_can_be_trained_further_and_keeps_what_it_knows(games, model, models, tmp_path):
@@ -304,6 +332,16 @@ def test_a_teacher_is_asked_for_the_model_that_is_named_and_never_for_the_logs(c
         asked = set()
         Reader(find_runs(copied)[0], str, Noting(0)).read(model=model or None)
         assert asked == {model}
+
+
+def test_a_teachers_own_answers_are_kept_and_a_students_errors_are_noted(copied):
+    run = find_runs(copied)[0]
+    kept = Reader(run, str, RandomPlayer(0), trusted="careful").read().examples.values()
+    assert {(round(max(e.probabilities), 3), e.error) for e in kept} == {(0.8, None)}
+    agreed = Reader(run, str, Careful(0)).read(variations=1).examples.values()
+    assert max(e.error for e in agreed) < 1e-6
+    corrected = Reader(run, str, RandomPlayer(0)).read().examples.values()
+    assert sum(e.error for e in corrected) > 0.3 * len(corrected)
 
 
 def test_mixed_versions_and_a_half_written_line_are_told_of_and_used(copied):

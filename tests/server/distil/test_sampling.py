@@ -28,6 +28,14 @@ def test_a_question_that_was_never_met_is_drawn_by_how_its_case_went():
     assert sum(place % 2 for place in unmet) / len(unmet) == pytest.approx(0.98, abs=0.01)
 
 
+def test_a_mistake_in_play_is_drawn_often_and_a_side_question_seldom():
+    right, wrong = (Example("", "", (), "gold action", "Go", "", error) for error in (0.0, 1.0))
+    drawn = Sampler([right, wrong]).draw(5_000, seed=0)
+    assert sum(drawn) / 5_000 == pytest.approx(0.67 / 0.84, abs=0.02)
+    action, plan = (Example("", "", (), f"showdown battle {one}") for one in ("action", "plan"))
+    assert sum(Sampler([action, plan]).draw(5_000, seed=0)) / 5_000 == pytest.approx(0.09, abs=0.02)
+
+
 def test_a_game_keeps_its_share_however_hard_another_is():
     easy, hard = (Example("", "", (), kind, "Use") for kind in ("gold battle", "showdown battle"))
     sampler = Sampler([easy] * 400 + [hard] * 100)

@@ -25,17 +25,22 @@ GOLD_STATE = {
     "priorities": "Heal first.",
     "party": [
         f"OWL, level 9, normal/flying, 30 HP, attack 9, special attack 8; {MOVES}",
-        "ANT, level 2, bug, 9 HP; BITE (power 60)",
+        "ANT, level 5, bug, 9 HP; BITE (power 60)",
+        "FLEA, level 2, bug, 7 HP",
     ],
     "walkthrough": {"note": 'Say "hi]}".', "do": ["Climb"]},
     "battle": "wild",
-    "yours": "OWL",
-    "recent": [{"did": "Wait", "text": "Well }]"}],
+    "yours": "OWL, HP 12/30; PP left: PECK 34/35, HOOT 2/40",
+    "recent": [{"did": "Wait", "text": "Well }"}],
 }
 SHOWDOWN_STATE = {
     "battle": "Pokémon Showdown, [Gen 8] Random Battle",
     "opponent": {"moves": {"Peck": "{"}},
-    "outlook": "takes 20-24% from Wing Attack on entry",
+    "your bench": {"Ho-Oh": "fainted", "Mew": "HP 50%"},
+    "outlook": {
+        "speed": "you are faster (193 to about 154)",
+        "its attacks on you": {"Surf (not seen)": "46-54%", "Peck": "9%", "Jab (priority)": "5-6%"},
+    },
     "turn": 3,
 }
 
@@ -90,12 +95,21 @@ def test_gold_and_showdown_skip_their_prose_and_read_the_facts_beside_it_even_wh
         [run("gold", GOLD_STATE, **GOLD), run("showdown", SHOWDOWN_STATE, **SHOWDOWN)]
     )
     assert words(GOLD_STATE, rules) == (
-        "party OWL level 9 PECK ANT level 2 walkthrough do Climb battle wild yours OWL "
-        "recent did Wait"
+        "OWL level 9 ANT level 5 do Climb battle wild yours OWL HP 12 30 HOOT 2 40"
     )
     asking = words(GOLD_STATE | {"the game asks": "“Ready?”"}, rules)
-    assert asking.endswith("did Wait text Well the game asks Ready")
-    assert words(SHOWDOWN_STATE, rules) == "outlook takes 20 on entry"
+    assert asking.endswith("did Wait text Well the game asks")
+    assert words(SHOWDOWN_STATE, rules) == "your bench Mew HP 50 you are faster 46 Jab priority 5"
+    options = {
+        "Switch to Mew": "is hit 2x; takes 20-24% from Wing Attack on entry; deals 9% with Peck",
+        "Use Peck": "0.5x; deals 30-36%; KO in 3-4",
+        "Go to TOWN": "the way to CITY gym (for the goal, 2 exits away); done once",
+        "Use PECK": None,
+    }
+    pieces = map(make_normalizer(rules).normalize_str, question_pieces(Choice(options), "ABCD"))
+    assert " ".join(re.findall(r"\w+", "".join(pieces))) == (
+        "null A 20 deals 9 Mew B deals 30 Peck C for the goal 2 Go to TOWN D PECK"
+    )
 
 
 def test_their_declarations_cut_a_state_as_sprouts_tokenizer_does(run, tmp_path):
@@ -161,8 +175,8 @@ def test_a_bad_declaration_is_refused_with_its_file(run, unread, phrase):
 
 
 def test_many_games_cannot_add_up_to_more_work_than_one(run):
-    runs = [run(game, {}, unread=[{"text": f"{game}~{'(?=.*)' * 20}"}]) for game in "ab"]
-    with pytest.raises(InputError, match=r"40 of \* and \+.*--read-all"):
+    runs = [run(game, {}, unread=[{"text": f"{game}~{'(?=.*)' * 30}"}]) for game in "ab"]
+    with pytest.raises(InputError, match=r"60 of \* and \+.*--read-all"):
         unread_rules(runs)
 
 

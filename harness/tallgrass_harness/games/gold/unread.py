@@ -26,7 +26,8 @@ UNREAD_DETAILS = {
         # Of a way, all but its purpose and length.
         {"text": r"the way to [^(;]*\("},
         # Counts of what was done, is left or is paid.
-        {"text": r'"(?:done once|done [0-9]+ times|[0-9]+ (?:left|each))(?=[;\\])'},
+        {"text": r"\bdone (?:once|[0-9]+ times)"},
+        {"text": r'"[0-9]+ (?:left|each)(?=\\)'},
         # Words that the rest implies.
         {"text": r' (?:is level [^"]*|PP left:|exits? away|so you cannot run[^"]*)'},
         {"text": r'"(?:walkthrough|party|until|battle(?=":"against))":'},
