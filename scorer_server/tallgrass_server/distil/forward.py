@@ -70,7 +70,7 @@ class _Normed(torch.autograd.Function):
     """Root-mean-square norm. On a CPU, torch's own takes a dozen passes for its gradient."""
 
     @staticmethod
-    def forward(context: Any, x: torch.Tensor, epsilon: float, dtype: torch.dtype) -> torch.Tensor:
+    def forward(context: Any, x: Any, epsilon: float, dtype: torch.dtype) -> Any:
         squares = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square_()
         scale = squares.div_(x.shape[-1]).add_(epsilon).rsqrt_()
         normed = x * scale
@@ -89,7 +89,7 @@ class _Heads(torch.autograd.Function):
     """Parts queries, keys and values by head, and turns the first two by their positions."""
 
     @staticmethod
-    def forward(context: Any, mixed: torch.Tensor, turns: torch.Tensor) -> Any:
+    def forward(context: Any, mixed: Any, turns: torch.Tensor) -> Any:
         context.turns = turns
         parts = mixed.unflatten(-1, (3, -1, HEAD_SIZE)).permute(2, 0, 3, 1, 4)
         turned = _turned(parts[:2], turns).to(mixed.dtype)
@@ -105,13 +105,13 @@ class _Heads(torch.autograd.Function):
         return whole.flatten(2), None
 
 
-def _turned(x: torch.Tensor, turns: torch.Tensor) -> torch.Tensor:
+def _turned(x: Any, turns: torch.Tensor) -> Any:
     copy = x.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
     torch.view_as_complex(copy.unflatten(-1, (-1, 2))).mul_(turns)
     return copy
 
 
-def _paired(weight: torch.Tensor) -> torch.Tensor:
+def _paired(weight: Any) -> Any:
     """Puts each two rows that turn together side by side, as a complex number's parts are."""
     return weight.unflatten(0, (-1, 2, HEAD_SIZE // 2)).transpose(1, 2).flatten(0, 2)
 

@@ -102,7 +102,7 @@ class Student(torch.nn.Module):
         ids = [one for rows in groups for one in (rows.tokens, rows.identifiers)]
         table = self.numbers.added_to(self.table)
         found = table.index_select(0, torch.cat([one.flatten() for one in ids]))
-        parts = found.split([one.numel() for one in ids])
+        parts = torch.split(found, [one.numel() for one in ids])
         shaped = [part.view(*one.shape, -1) for part, one in zip(parts, ids, strict=True)]
         return list(zip(groups, shaped[::2], shaped[1::2], strict=True))
 

@@ -132,7 +132,6 @@ def test_shuffled_rows_are_the_compilers_prompts_whatever_their_text(model, seed
     # Each option's probability is its number, which tells where it went.
     examples = [Example(compact(state), compact(["?", o]), range(len(o))) for o in questions]
     compiler, seen = Compiler(model[0], OWN_INSTRUCTION), {}
-    tokenizer = Tokenizer.from_file(str(model[0] / "tokenizer.json"))
     for places, rows in Prompts(model[0], examples, torch.device(device)).rows(range(3), seed):
         for place, *row in zip(places, *rows, strict=True):
             tokens, [last], identifiers, ends, shares, is_option = (one.tolist() for one in row)

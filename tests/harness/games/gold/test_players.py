@@ -176,6 +176,20 @@ def test_it_knows_the_opponents_type_from_its_name(foe, move):
     )
 
 
+@pytest.mark.parametrize(("level", "least", "most"), [(2, 0.3, 0.4), (60, 0, 0.05)])
+def test_an_attack_that_would_do_as_well_gets_a_share_and_a_weak_one_next_to_none(
+    level, least, most
+):
+    ours = pokemon(level=50, moves=[replace(BUMP, name="TAP", power=30), BUMP])
+    fight = Battle(False, ours := replace(ours, attack=100), 0, Opponent("RATTATA", level))
+    request = battle.decide(scene_of(Wait.BATTLE, [ours], battle=fight), fight).request()
+    assert (
+        least
+        < min(ReferencePlayer(0).score(request).choices["action"].probabilities.values())
+        < most
+    )
+
+
 def test_it_throws_a_ball_only_at_what_the_walkthrough_wants():
     fight = Battle(True, ours := pokemon(level=30), 0, Opponent("KRABBY", 3), can_run=True)
     bag = {Pocket.BALLS: (Item(ItemData("GREAT BALL", in_battle=ItemUse.IN_FIELD)),)}
