@@ -25,7 +25,7 @@ def test_another_game_is_refused_with_what_differs_and_what_to_do(details, phras
         check_suits_sprout(details)
 
 
-@pytest.mark.parametrize(("generation", "suits"), [(8, True), (9, False)])
+@pytest.mark.parametrize(("generation", "suits"), [(7, False), (8, True), (9, True)])
 def test_a_run_and_its_requests_are_judged_alike(generation, suits):
     state = {"battle": f"Pokémon Showdown, [Gen {generation}] Random Battle"}
     details = BATTLE | {"format": f"gen{generation}randombattle@@@Dynamax Clause"}

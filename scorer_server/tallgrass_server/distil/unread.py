@@ -98,12 +98,11 @@ def undeclared_losses(runs: Sequence[StoredRun], normalizer: Normalizer) -> Iter
     for game, rules in _declared(runs).items():
         lines = islice(samples[game].decisions(), _SAMPLED_DECISIONS)
         values = {p[-1]: v for line in lines for p, v in fields_in(line.request.state).items()}
-        declared = {rule.field for rule in rules}
+        readers = make_normalizer(rules).normalize_str, normalizer.normalize_str
         if lost := [
             name
             for name, value in values.items()
-            if name not in declared
-            and not is_read(normalizer.normalize_str(compact({name: value})))
+            if [is_read(read(compact({name: value}))) for read in readers] == [True, False]
         ]:
             yield printable(
                 f"The model of --from does not read these fields of {game}: {', '.join(lost)}"

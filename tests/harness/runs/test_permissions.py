@@ -183,7 +183,7 @@ def test_sprout_takes_over_or_is_asked_again_only_where_it_was_made_for(battle):
         next_player(StoredRun.read(battle), ShowdownPlugin("showdown"), "embedded", {})[0]
         == "embedded"
     )
-    edit_setting(battle, format="gen9randombattle")
+    edit_setting(battle, format="gen7randombattle")
     with pytest.raises(InputError, match="not made for the format"):
         command("resume", battle, "--scorer=embedded")
     for flag in ("model", "battle_model"):
