@@ -17,6 +17,7 @@ COMMANDS = [
     "serve",
     "pull",
     "compile",
+    "train",
     "distil",
     "keys",
 ]
