@@ -8,8 +8,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
+from operator import ne
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +22,8 @@ from benchmarks import command
 from benchmarks.rounds import compare
 from benchmarks.servers import serving
 from benchmarks.trace import games
-from tallgrass import Client, ScorerError
+from tallgrass import Client, Request, ScorerError
+from tallgrass_server.models.catalogue import SPROUT
 
 
 def first_decision(python: str, seed: int) -> float:
@@ -37,6 +41,23 @@ def first_decision(python: str, seed: int) -> float:
     return seconds
 
 
+def compare_decisions(clients: Mapping[str, Client], trace: Sequence[Request]) -> None:
+    """The clients take turns. Ratios and differences are the first's."""
+    times: dict[str, list[float]] = {name: [] for name in clients}
+    choices: dict[str, list[list[str]]] = {name: [] for name in clients}
+    for request in trace:
+        for name, client in clients.items():
+            started = time.perf_counter()
+            reply = client.score(request)
+            times[name].append(time.perf_counter() - started)
+            choices[name].append([answer.choice for answer in reply.choices.values()])
+    first = next(iter(clients))
+    for name in clients:
+        ours, theirs = statistics.median(times[first]), statistics.median(times[name])
+        differing = sum(map(ne, choices[first], choices[name]))
+        print(f"  {name:<32}{theirs * 1000:>6.1f} ms{ours / theirs:>6.2f}  {differing} differ")
+
+
 def main(
     other: Annotated[str, typer.Argument(help="The Python of the other install.")],
     folders: Annotated[list[Path], typer.Argument(help="Runs. Each is measured by itself.")],
@@ -46,27 +67,19 @@ def main(
     traces = [[*chain(*games(folder))][:decisions] for folder in folders]
     pythons = {"First decision, other": other, "First decision, this": sys.executable}
     compare({name: partial(first_decision, python) for name, python in pythons.items()}, rounds)
-    print(f"{'Median decision':<24}{'other':>12}{'this':>12}{'ratio':>8}  Answers that differ")
-    with (
-        serving("--model=sprout", python=other) as theirs,
-        serving("--model=sprout") as ours,
-        Client(theirs.address) as baseline,
-        Client(ours.address) as client,
-    ):
+    sides = {
+        "this": ("sprout", sys.executable),
+        "the other, with its own sprout": ("sprout", other),
+        "the other, with this sprout": (str(SPROUT.folder), other),
+    }
+    with ExitStack() as stack:
+        clients = {}
+        for name, (model, python) in sides.items():
+            server = stack.enter_context(serving(f"--model={model}", python=python))
+            clients[name] = stack.enter_context(Client(server.address))
         for folder, trace in zip(folders, traces, strict=True):
-            times: dict[Client, list[float]] = {baseline: [], client: []}
-            differing = 0
-            for request in trace:
-                choices = []
-                for one, taken in times.items():
-                    started = time.perf_counter()
-                    reply = one.score(request)
-                    taken.append(time.perf_counter() - started)
-                    choices.append([answer.choice for answer in reply.choices.values()])
-                differing += choices[0] != choices[1]
-            slow, fast = (statistics.median(taken) * 1000 for taken in times.values())
-            figures = f"{slow:>9,.1f} ms{fast:>9,.1f} ms{fast / slow:>8.2f}"
-            print(f"{folder.name[:23]:<24}{figures}  {differing} of {len(trace)}")
+            print(f"The median of {len(trace)} decisions of {folder.name}")
+            compare_decisions(clients, trace)
 
 
 if __name__ == "__main__":

@@ -121,6 +121,8 @@ def _processes(count: int) -> Iterator[ProcessPoolExecutor]:
     """A pool that ends with the block, or with this process, even in the middle of a run."""
     # gRPC does not survive a fork.
     context = multiprocessing.get_context("spawn")
+    # Or in those processes a user's files would stand in for modules.
+    os.environ["PYTHONSAFEPATH"] = "1"
     theirs, ours = context.Pipe(duplex=False)
     with theirs, ProcessPoolExecutor(count, context, _end_with, (theirs,)) as pool, ours:
         try:

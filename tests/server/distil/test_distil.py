@@ -229,8 +229,10 @@ def test_a_killed_training_ends_with_the_same_model_as_one_left_alone(
     plan = Plan(6, 3, "random", variations=1, batch=8, is_large=True, device=device)
     flags = ["--steps=6", "--seed=3", "--batch=8", "--large", f"--device={device}", "--jobs=2"]
     command = [COMMAND, "distil", games, "--out", killed, *flags]
+    (tmp_path / "signal.py").write_text("raise SystemExit('a file of the user has run')")
     with subprocess.Popen(
         [*command, "--teacher=random", "--variations=1"],
+        cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
         env=ENVIRONMENT,
