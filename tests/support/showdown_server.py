@@ -70,7 +70,9 @@ def showdown_server(folder):
         try:
             wait_until(lambda: "listening on" in log.read_text() or process.poll() is not None)
             assert f"listening on 127.0.0.1:{port}" in log.read_text()
-            yield ShowdownServer(port, login_url)
+            # It listens before it has loaded, which on a busy machine outlasts a player's login.
+            Person(server := ShowdownServer(port, login_url), "First").close()
+            yield server
         finally:
             process.kill()
 
