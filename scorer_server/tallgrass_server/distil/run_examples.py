@@ -23,11 +23,14 @@ from tallgrass_server.distil.examples import (
     mean_of,
     request_in,
 )
+from tallgrass_server.distil.renaming import Matching, names_in, renamed
 from tallgrass_server.distil.variations import vary
 
 # A variation can be nonsense. It is kept if the teacher is this sure of it, as a share of how sure
 # it usually is.
 _LEAST_CONFIDENCE = 0.95
+# The share of the variations in which a name is replaced too.
+_RENAMED = 0.7
 
 
 @dataclass
@@ -95,8 +98,10 @@ class Reader:
                 alike.setdefault((kind, compact(question.instructions)), []).append(lone)
         chance = random.Random(f"variations {seed} {self._run.details.seed}")
         usual = self._usual_confidence()
+        states = (request.state for originals in alike.values() for request, _ in originals)
+        names = names_in(self._normalize(compact(state)) for state in states)
         for (kind, _), originals in alike.items():
-            for digest, example in self._varied(originals, kind, variations, chance):
+            for digest, example in self._varied(originals, kind, variations, names, chance):
                 if max(example.probabilities) >= _LEAST_CONFIDENCE * usual.get(example.kind, 1):
                     self._found.examples[digest] = example
         return self._found
@@ -112,16 +117,19 @@ class Reader:
         originals: Sequence[tuple[Request, float | None]],
         kind: str,
         count: int,
+        names: list[str],
         chance: random.Random,
     ) -> Iterator[tuple[str, Example]]:
         """Variations of these requests. Each is expected to be as hard as its original was."""
         states = [request.state for request, _ in originals]
+        matched = self._run.details.read_as(Matching).matched
         for place, state in vary(states, count, chance, self._normalize):
             request, error = originals[place]
             try:
-                new = list(
-                    self._new_examples(replace(request, state=state), kind, {}, self._teacher)
-                )
+                request = replace(request, state=state)
+                if matched and chance.random() < _RENAMED:
+                    request = renamed(request, matched, names, chance)
+                new = list(self._new_examples(request, kind, {}, self._teacher))
             except ScorerError:
                 raise
             except Exception:

@@ -292,6 +292,29 @@ def test_variations_part_the_fields_that_go_together_in_a_log(copied):
     assert [e.verb for e in varied] == ["go" if s["wind"] < 40 else "stay" for s in states]
 
 
+@pytest.mark.parametrize(("matched", "named"), [([], {"OWL"}), (["leave"], {"OWL", "ANT", "ELK"})])
+def test_a_name_that_is_there_to_be_matched_is_replaced_throughout(copied, matched, named):
+    class Obedient(RandomPlayer):
+        def score(self, request):
+            labels, told = request.questions["action"].options, request.state["leave"]
+            return answer(request, {"action": [99 if told in x else 1 for x in labels]}, "obedient")
+
+    lines = read_lines(copied[0] / "decisions.jsonl")
+    for at, line in enumerate(lines):
+        state = {"leave": "OWL", "seen": ["ANT", "ELK"], "hour": at, "wind": at}
+        question = {"type": "choice", "criteria": {"Leave OWL": None, "Leave ANT": None}}
+        line["request"] = {"state": state, "questions": {"action": question}}
+    write_lines(copied[0] / "decisions.jsonl", lines)
+    edit_setting(copied[0], matched=matched)
+    [run] = find_runs(copied[:1])
+    examples = Reader(run, str, Obedient(0)).read(variations=2).examples.values()
+    assert {json.loads(one.state)["leave"] for one in examples} == named
+    for one in examples:
+        best, other = json.loads(one.question)[1]
+        assert best == f"Leave {json.loads(one.state)['leave']}" != other
+        assert one.probabilities == pytest.approx([0.99, 0.01])
+
+
 def test_whole_games_are_held_out_and_repeats_are_dropped(copied):
     for number, folder in enumerate(copied):
         lines = read_lines(folder / "decisions.jsonl")

@@ -36,6 +36,8 @@ UNREAD_DETAILS = {
     ],
     # The cartridge's sentences must stay out of a vocabulary that may be published.
     "quoted": ["screen", "text"],
+    # Advice that names an option, or the opponent.
+    "matched": ["the PC", "lead", "weaken and catch", "do the first of these that is offered"],
     "numbered": ["ROUTE"],
     "quantities": ["level ", "HP ", "/", "HP bar at "],
 }
