@@ -222,8 +222,8 @@ def test_the_example_game_gets_every_command_beside_the_wheel(base_install, serv
 
 def test_the_server_extra_scores_with_sprout_and_names_the_extra_for_the_rest(wheel, tmp_path):
     venv.create(tmp_path)
-    programs, lock = tmp_path / "bin", ROOT / "requirements.lock"
-    pip(programs, "install", "--no-compile", "-c", lock, f"{wheel}[server]")
+    # Without the lock, as a user's pip takes the newest versions that are allowed.
+    pip(programs := tmp_path / "bin", "install", "--no-compile", f"{wheel}[server]")
     assert not re.search("torch|transformers", pip(programs, "freeze").stdout)
     score = [programs / "tallgrass", "score", ROOT / "examples/gold-decision.json"]
     assert "tokens billed" in run(*score, "--model=sprout").stdout
