@@ -12,7 +12,7 @@ RUNS ?= $(SIDE)/runs
 VLLM_ENV ?= $(SIDE)/gpu
 
 # For sprout.
-ROUNDS ?= 2
+ROUNDS ?= 4
 
 # For bench: the recorded games, and the flags of benchmarks.peers.
 GAMES ?= $(SIDE)/$(if $(ROM),gold,showdown)
@@ -35,12 +35,12 @@ endif
 sprout: .venv/.dev
 	TALLGRASS_ROM="$$ROM" $(BIN)/tallgrass train \
 		'gold --until badges=16 --games 2 --max-decisions 5000 --stuck-after 300' \
-		'showdown --games 150 --votes 1 --jobs 4' \
+		'showdown --games 400 --votes 1 --jobs 4' \
 		--teacher reference \
 		--teacher-plays 'gold --until badges=16 --games 4 --noise 0.1' \
-		--teacher-plays 'showdown --games 1550 --votes 1 --jobs 8' \
-		--teacher-plays 'showdown --format gen9randombattle --games 850 --votes 1 --jobs 8' \
-		--variations 1 --vary gold=6 --batch 64 --by badges --rounds $(ROUNDS) --out sprout
+		--teacher-plays 'showdown --games 5000 --votes 1 --jobs 8' \
+		--teacher-plays 'showdown --format gen9randombattle --games 600 --votes 1 --jobs 8' \
+		--vary gold=10 --steps 4000 --batch 96 --by badges --rounds $(ROUNDS) --out sprout
 
 # Tests often wait for a server, so three workers keep two cores busy. They start hundreds of
 # commands, each of which would compile the source again without bytecode.

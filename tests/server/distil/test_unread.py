@@ -99,16 +99,16 @@ def test_gold_and_showdown_skip_their_prose_and_read_the_facts_beside_it_even_wh
     )
     asking = words(GOLD_STATE | {"the game asks": "“Ready?”"}, rules)
     assert asking.endswith("did Wait text Well the game asks")
-    assert words(SHOWDOWN_STATE, rules) == "your bench Mew HP 50 you are faster 46 Jab priority 5"
+    assert words(SHOWDOWN_STATE, rules) == "you are faster 46 Jab priority 5"
     options = {
-        "Switch to Mew": "is hit 2x; takes 20-24% from Wing Attack on entry; deals 9% with Peck",
+        "Switch to Mew": "is hit 2x; HP 50%; takes 20-24% from Jab on entry; deals 9% with Peck",
         "Use Peck": "0.5x; deals 30-36%; KO in 3-4",
         "Go to TOWN": "the way to CITY gym (for the goal, 2 exits away); done once",
         "Use PECK": None,
     }
     pieces = map(make_normalizer(rules).normalize_str, question_pieces(Choice(options), "ABCD"))
     assert " ".join(re.findall(r"\w+", "".join(pieces))) == (
-        "null A 20 deals 9 Mew B deals 30 Peck C for the goal 2 Go to TOWN D PECK"
+        "null A HP 50 20 deals 9 B deals 30 Peck C for the goal 2 Go to TOWN D PECK"
     )
 
 

@@ -10,7 +10,8 @@ _MOVE = r'\p{Lu}[^ ,;"\\]*' + r'(?: (?!on entry)[^ ,;"\\]+)?' * 2
 UNREAD_DETAILS = {
     "unread": [
         # The options already say what these come to.
-        *("your team", "their bench", "last turns", "turn", "your plan", "each turn", "its boost"),
+        *("your team", "your bench", "their bench", "last turns", "turn", "your plan"),
+        *("each turn", "its boost"),
         # Narrowed, so that they still hold beside a game with other fields of these names.
         {"field": "battle", "starts_with": '"Pokémon Showdown'},
         {"field": "yours", "starts_with": "{"},
@@ -22,10 +23,12 @@ UNREAD_DETAILS = {
         {"text": r'"(?:\p{Lu}[^"]*":"fainted|its healing":"[^"(]*\(not seen[^"]*)"'},
         # Match-ups by type, which the damage has in it.
         {"text": r"(?<=[ \"])(?:hits it |is hit )?[0-9][0-9.]*x(?=[,;\\])"},
+        # Who comes in, which the numbers describe.
+        {"text": r'"Switch to [A-Z][-a-z][^"\\]*'},
         # Words that the rest implies.
         {"text": r"(?<!, )takes (?=[0-9]+[-%])"},
         {"text": r" \([0-9]+ to about [0-9]+\)"},
-        {"text": r'"(?:outlook":|speed":|its attacks on you":|(?:Use|Switch to) (?=[A-Z][-a-z]))'},
+        {"text": r'"(?:outlook":|speed":|its attacks on you":|Use (?=[A-Z][-a-z]))'},
         {"text": r"; KO in [-0-9]+"},
         # Of a range, its upper end and the move that deals it.
         {"text": r"(?<=[0-9])-[0-9]+(?=%)"},

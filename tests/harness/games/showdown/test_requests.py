@@ -113,6 +113,15 @@ def test_the_facts_say_who_is_faster_and_what_a_boost_would_change(showdown_fact
     assert options(game)["Use Agility"].endswith(", slower")
 
 
+def test_a_switch_says_how_hurt_the_one_who_comes_in_is(showdown_factory):
+    game = battle(showdown_factory, OURS, THEIRS, ["move 1", "move 3"])
+    assert "HP" not in options(game)["Switch to Garchomp"]
+    take(game, "Use Scald", "Switch to Garchomp")
+    health = facts(game)["your bench"]["Lanturn"]
+    assert health != "HP 100%"
+    assert health in options(game)["Switch to Lanturn"].split("; ")
+
+
 def test_the_facts_say_whether_it_heals_faster_than_we_hurt_it(showdown_factory):
     game = battle(showdown_factory, OURS, THEIRS, ["move 2", "move 3"])
     assert facts(game)["outlook"]["its healing"].endswith("(not seen): you hurt it faster")

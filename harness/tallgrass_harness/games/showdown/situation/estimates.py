@@ -13,6 +13,7 @@ from tallgrass_harness.games.showdown.estimates.failures import FIRST_TURN_ONLY,
 from tallgrass_harness.games.showdown.estimates.health import hazard_damage, healing, residual
 from tallgrass_harness.games.showdown.estimates.speed import speed
 from tallgrass_harness.games.showdown.observation import STATUSES, Mon, Observation
+from tallgrass_harness.games.showdown.situation.words import condition
 
 # Not what a Pokémon can do turn after turn.
 _ONE_OFF = {"faints", "futuremove", "recharge", "charge"}
@@ -60,6 +61,8 @@ class Estimates:
 
     def of_switch(self, mon: Mon, *, under_fire: bool) -> Iterator[str]:
         """The estimates for a switch. `under_fire` is whether the opponent gets a move then."""
+        if mon.hp < 1 or mon.status:
+            yield condition(mon)
         if hazards := hazard_damage(self._dex, mon, self._seen.yours.conditions):
             yield f"hazards take {hazards:.0%}"
         if "Sticky Web" in self._seen.yours.conditions and mon.item != "heavydutyboots":
