@@ -226,4 +226,4 @@ def train(
         print_json({"model": str(best), **found, "stopped": limit or None})
     else:
         results.print(model_card.rounds_table(history))
-        results.print(printable(f"\nTo host the best: tallgrass serve --model {best}"))
+        results.print(f"\nTo host the best: tallgrass serve --model {printable(str(best))}")

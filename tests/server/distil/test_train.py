@@ -53,8 +53,9 @@ def test_a_student_trained_through_a_kill_beats_random_on_new_seeds(with_ferry, 
     out = tmp_path / "out"
     train = ["train", "ferry --games 40", "--teacher=thrifty", "--by=coins", f"--out={out}"]
     train += ["--rounds=2", "--steps=60", "--variations=1"]
+    first_result = "games/round-1/*/*/summary.json"
     with subprocess.Popen([COMMAND, *train], stderr=subprocess.DEVNULL, env=with_ferry) as process:
-        wait_until(lambda: process.poll() or any(out.glob("games/round-1/*/*/summary.json")))
+        wait_until(lambda: process.poll() or any(out.glob(first_result)), 240)
         children = psutil.Process(process.pid).children(recursive=True)
         process.kill()
     wait_until(lambda: not running(children))
@@ -85,6 +86,7 @@ def test_a_student_trained_through_a_kill_beats_random_on_new_seeds(with_ferry, 
         return sum(run["outcome"] == "won" for run in json.loads(played.stdout)["runs"])
 
     assert wins(f"--model={found['model']}") > wins("--scorer=random") + 15
+    assert invoke(*train).stdout.splitlines()[-1].startswith("To host the best: tallgrass serve")
     assert_refused(invoke(*train, "--seed=1"), "other settings (--seed)")
 
 
