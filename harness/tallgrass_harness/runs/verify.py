@@ -89,7 +89,7 @@ def _other_versions(details: Details, game: WithDefaults) -> str:
     ours = game.details().get("versions", {})
     theirs = {(name, setup.versions.get(name)) for setup in details.setups for name in ours}
     return ", ".join(
-        sorted(f"{name} {v}" for name, v in theirs if v not in (None, str(ours[name])))
+        sorted(f"{name} {v or 'unnumbered'}" for name, v in theirs if v != str(ours[name]))
     )
 
 

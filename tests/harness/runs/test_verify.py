@@ -9,13 +9,20 @@ from tallgrass.runs.records import BadRun
 from tallgrass_harness.games.showdown.plugin import ShowdownPlugin
 from tallgrass_harness.runs.verify import Mismatch
 from tallgrass_harness.runs.verify import verify as verify_run
-from tests.support.processes import ROOT, assert_refused, tallgrass
+from tests.support.processes import assert_refused, tallgrass
 from tests.support.runs import CLIMB, command, play, read_json, read_lines, write_lines
 
 
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    out = tmp_path_factory.mktemp("played")
+    tallgrass("play", "showdown", "--scorer=reference", "--out", out, check=True)
+    return next(out.glob("showdown-*"))
+
+
 @pytest.fixture
-def battle(tmp_path):
-    return shutil.copytree(ROOT / "tests/released/525a027/runs/finished", tmp_path / "battle")
+def battle(played, tmp_path):
+    return shutil.copytree(played, tmp_path / "battle")
 
 
 def verify(showdown_factory, folder):

@@ -23,7 +23,8 @@ from tallgrass_harness.games.showdown.situation.plays import DEFAULT, Play
 from tallgrass_harness.games.showdown.switches import Switches
 from tallgrass_harness.games.showdown.unread import UNREAD_DETAILS
 
-_VERSIONS = {"pokemon-showdown": VERSION, "poke-env": version("poke-env")}
+# The last goes up when requests are worded otherwise, so that older runs verify by their hashes.
+_VERSIONS = {"pokemon-showdown": VERSION, "poke-env": version("poke-env"), "showdown": "2"}
 _POLL_SECONDS = 0.2
 # For an update that should follow its request.
 _UPDATE_SECONDS = 3
