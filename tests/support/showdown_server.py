@@ -7,8 +7,10 @@ import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from urllib.parse import parse_qs
 
+from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from tallgrass_harness.games.showdown.dex import to_id
@@ -70,11 +72,23 @@ def showdown_server(folder):
         try:
             wait_until(lambda: "listening on" in log.read_text() or process.poll() is not None)
             assert f"listening on 127.0.0.1:{port}" in log.read_text()
-            # It listens before it has loaded, which on a busy machine outlasts a player's login.
-            Person(server := ShowdownServer(port, login_url), "First").close()
+            server, numbers = ShowdownServer(port, login_url), count()
+            wait_until(lambda: _takes_a_login(server, f"First{next(numbers)}"))
             yield server
         finally:
             process.kill()
+
+
+def _takes_a_login(server, name):
+    """It says that it is listening before it is, so the first connections can fail."""
+    with suppress(OSError, WebSocketException), connect(server.url, proxy=None) as socket:
+        while "|challstr|" not in socket.recv(5):
+            pass
+        socket.send(f"|/trn {name},0,")
+        while f"|updateuser| {name}|" not in socket.recv(5):
+            pass
+        return True
+    return False
 
 
 @contextmanager
